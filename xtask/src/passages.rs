@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use hermes_markdown::{Options, Page, Provenance, Scope, Source, reading};
+use hermes_markdown::{Options, Page, Provenance, Scope, Source, search};
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -115,7 +115,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     println!("in the whole document: {}", share(&|question, document| question.is_answered_by(document)));
     for budget in BUDGETS {
         let searched = share(&|question, document| {
-            let found = question.is_answered_by(&reading::search(document, question.text, budget, usize::MAX).excerpt);
+            let found = question.is_answered_by(&search::search(document, question.text, budget, usize::MAX).excerpt);
             if !found && budget == BUDGETS[1] {
                 let cause = if question.is_answered_by(document) { "missed" } else { "not in the document" };
                 eprintln!("  {cause}: {} {}", question.page, question.text);
@@ -123,12 +123,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             found
         });
         let opened =
-            share(&|question, document| question.is_answered_by(reading::opening(document, budget, usize::MAX).text));
+            share(&|question, document| question.is_answered_by(search::opening(document, budget, usize::MAX).text));
         println!("within {budget}: search {searched}; the page's opening {opened}");
     }
     let began = Instant::now();
     for question in &questions {
-        std::hint::black_box(reading::search(&documents[question.page], question.text, BUDGETS[1], usize::MAX));
+        std::hint::black_box(search::search(&documents[question.page], question.text, BUDGETS[1], usize::MAX));
     }
     println!("{:.1?} a search", began.elapsed() / questions.len() as u32);
     Ok(())

@@ -7,11 +7,11 @@ use tokio::time::Instant;
 use crate::crawler::Crawler;
 use crate::gates::Patience;
 use crate::outcome::Outcome;
-use crate::request::CrawlOptions;
+use crate::request::ScrapeOptions;
 
 impl Crawler {
     /// Crawls `urls` within one `options.timeout`, and gives their outcomes in order. `progress` hears how many are done.
-    pub async fn crawl_all(&self, urls: &[String], options: &CrawlOptions, progress: impl Fn(usize)) -> Vec<Outcome> {
+    pub async fn crawl_all(&self, urls: &[String], options: &ScrapeOptions, progress: impl Fn(usize)) -> Vec<Outcome> {
         let deadline = Instant::now() + options.timeout;
         let mut running = FuturesUnordered::new();
         for (place, url) in urls.iter().enumerate() {
@@ -27,7 +27,7 @@ impl Crawler {
     }
 
     /// Crawls one of many URLs that the caller feeds in a few at a time. It waits for its slots as a batch's item does.
-    pub async fn crawl_patiently(&self, url: &str, options: &CrawlOptions) -> Outcome {
+    pub async fn crawl_patiently(&self, url: &str, options: &ScrapeOptions) -> Outcome {
         self.crawl_by(url, options, Instant::now() + options.timeout, Patience::UntilDeadline).await
     }
 }

@@ -15,11 +15,11 @@ use crate::address::normalised;
 use crate::crawler::Crawler;
 use crate::failure::Kind;
 use crate::outcome::Outcome;
-use crate::request::{CrawlOptions, Tier};
+use crate::request::{ScrapeOptions, Tier};
 use crate::results::{Details, Filing};
 
 /// The key of everything that changes a document, and of whom it may be shown to.
-pub(crate) fn cache_key(url: &Url, session_id: Option<&str>, locale: &Locale, options: &CrawlOptions) -> String {
+pub(crate) fn cache_key(url: &Url, session_id: Option<&str>, locale: &Locale, options: &ScrapeOptions) -> String {
     let content = &options.content;
     // JSON keeps the parts apart, whatever characters they hold.
     let parts = serde_json::json!([

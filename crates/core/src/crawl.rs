@@ -21,7 +21,7 @@ use crate::detect::Policy;
 use crate::failure::{Failure, Kind};
 use crate::gates::Patience;
 use crate::outcome::Outcome;
-use crate::request::{CrawlOptions, Tier};
+use crate::request::{ScrapeOptions, Tier};
 use crate::results::Filing;
 use crate::visit::Visit;
 
@@ -34,7 +34,7 @@ pub(crate) struct Plan {
     pub url: Url,
     /// The URL as results show it.
     pub source_url: String,
-    pub options: CrawlOptions,
+    pub options: ScrapeOptions,
     pub policy: Policy,
     /// The lowest tier that may answer, from the cache too.
     pub lowest: Tier,
@@ -62,14 +62,14 @@ impl Plan {
 
 impl Crawler {
     /// Turns a URL into a document, within `options.timeout`. Dropping the future cancels the call.
-    pub async fn crawl(&self, url: &str, options: &CrawlOptions) -> Outcome {
+    pub async fn crawl(&self, url: &str, options: &ScrapeOptions) -> Outcome {
         self.crawl_by(url, options, Instant::now() + options.timeout, Patience::Usual).await
     }
 
     pub(crate) async fn crawl_by(
         &self,
         text: &str,
-        options: &CrawlOptions,
+        options: &ScrapeOptions,
         deadline: Instant,
         patience: Patience,
     ) -> Outcome {
@@ -123,7 +123,7 @@ impl Crawler {
         &self,
         url: Url,
         source_url: String,
-        options: &CrawlOptions,
+        options: &ScrapeOptions,
         patience: Patience,
         warnings: &mut Vec<String>,
     ) -> Result<Plan, Failure> {

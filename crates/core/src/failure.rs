@@ -261,8 +261,8 @@ impl From<hermes_fetch::Error> for Failure {
     fn from(error: hermes_fetch::Error) -> Self {
         use hermes_fetch::Error::*;
         let kind = match &error {
-            Closed(address) if address.can_be_opened() => Kind::ClosedAddress,
-            Closed(_) => Kind::SealedAddress,
+            Blocked(address) if address.can_be_opened() => Kind::ClosedAddress,
+            Blocked(_) => Kind::SealedAddress,
             Dns(_) | Connect(_) | Proxy(_) | HungUp(_) | Body(_) => Kind::Unreachable,
             Tls(_) | Protocol(_) => Kind::BrokenSite,
             TooLarge(_) => Kind::TooLarge,

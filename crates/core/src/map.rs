@@ -8,7 +8,7 @@ mod survey;
 
 use std::time::Duration;
 
-use hermes_markdown::{Options, Scope, reading};
+use hermes_markdown::{Options, Scope, search};
 use serde::Serialize;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -22,7 +22,7 @@ use crate::deadline::Deadline;
 use crate::errand::Errand;
 use crate::failure::Failure;
 use crate::gates::Patience;
-use crate::request::{CrawlOptions, Tier};
+use crate::request::{ScrapeOptions, Tier};
 
 /// The whole call, within the minute after which MCP clients give up.
 const TIMEOUT: Duration = Duration::from_secs(50);
@@ -100,7 +100,7 @@ impl Crawler {
         deadline: &Deadline,
         pages: &mut Pages,
     ) -> Result<(), Failure> {
-        let options = CrawlOptions {
+        let options = ScrapeOptions {
             caller: options.caller.clone(),
             pinned: None,
             force_refresh: false,
@@ -114,7 +114,7 @@ impl Crawler {
         let page = Box::pin(self.crawl(url.as_str(), &options)).await.result?;
         pages.extend_time(deadline.at().into_std());
         pages.add(url.clone(), page.title.as_deref(), None);
-        for (address, words) in self.converter.run(move || reading::links(&page.document)).await? {
+        for (address, words) in self.converter.run(move || search::links(&page.document)).await? {
             url.join(&address).into_iter().for_each(|link| pages.add(link, Some(&words), None));
         }
         Ok(())

@@ -20,7 +20,7 @@ pub struct Outcome {
     /// What the caller should know.
     pub warnings: Vec<String>,
     /// The page, or why there is none.
-    pub result: Result<Crawled, Failure>,
+    pub result: Result<ScrapedPage, Failure>,
 }
 
 impl Outcome {
@@ -41,7 +41,7 @@ impl Outcome {
 
 /// A page that was read.
 #[derive(Clone, Debug)]
-pub struct Crawled {
+pub struct ScrapedPage {
     /// The text is probably incomplete.
     pub partial: bool,
     /// No visit produced this answer, or one only confirmed it.

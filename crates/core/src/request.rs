@@ -45,7 +45,7 @@ impl fmt::Display for Tier {
 
 /// How to crawl a URL.
 #[derive(Clone)]
-pub struct CrawlOptions {
+pub struct ScrapeOptions {
     /// Who asks. Each caller sees only its own jobs and sessions.
     pub caller: String,
     /// The one tier to use, or `None` to climb.
@@ -66,7 +66,7 @@ pub struct CrawlOptions {
     pub save_images: bool,
 }
 
-impl CrawlOptions {
+impl ScrapeOptions {
     /// Whether only a browser can do what is asked.
     pub fn needs_browser(&self) -> bool {
         self.wait_for.is_some() || self.screenshot

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::crawler::Crawler;
 use crate::failure::{Failure, Kind};
 use crate::id::is_id;
-use crate::outcome::{Crawled, Outcome, SavedImage, Validators};
+use crate::outcome::{Outcome, SavedImage, ScrapedPage, Validators};
 use crate::request::Tier;
 
 /// The name of a result's document.
@@ -112,7 +112,7 @@ impl Crawler {
             if details.screenshot && screenshot.is_none() {
                 return Ok(None);
             }
-            Ok(Crawled {
+            Ok(ScrapedPage {
                 partial: row.status != "SUCCESS",
                 cached: true,
                 title: row.title,

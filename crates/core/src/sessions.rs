@@ -31,7 +31,7 @@ use crate::address::host_of;
 use crate::crawler::Crawler;
 use crate::failure::{Failure, Kind};
 use crate::id::{is_id, new_id};
-use crate::request::CrawlOptions;
+use crate::request::ScrapeOptions;
 
 /// The settings of logins and sessions.
 #[derive(Clone)]
@@ -113,7 +113,7 @@ impl Crawler {
     pub(crate) async fn choose_session(
         &self,
         url: &Url,
-        options: &CrawlOptions,
+        options: &ScrapeOptions,
         rule: Option<&Rule>,
         warnings: &mut Vec<String>,
     ) -> Result<Option<String>, Failure> {

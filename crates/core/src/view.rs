@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hermes_markdown::reading::{self, Passage, Piece, Section};
+use hermes_markdown::search::{self, Passage, Piece, Section};
 
 use crate::crawler::Crawler;
 use crate::failure::Failure;
@@ -43,13 +43,13 @@ impl Crawler {
         }
         let (document, View { query, max_chars, others }) = (Arc::clone(document), view.clone());
         let cut = move || {
-            let outline = reading::outline(&document, OUTLINE_ENTRIES.min(2 * OUTLINE_ENTRIES / (others + 1)));
+            let outline = search::outline(&document, OUTLINE_ENTRIES.min(2 * OUTLINE_ENTRIES / (others + 1)));
             if let Some(query) = query {
-                let answer = reading::search(&document, &query, max_chars.unwrap_or(QUERY_CHARS), inline);
+                let answer = search::search(&document, &query, max_chars.unwrap_or(QUERY_CHARS), inline);
                 return Text::Passages { excerpt: answer.excerpt, passages: answer.passages, outline };
             }
             let max_bytes = if max_chars.is_some() { inline } else { inline.min(OPENING_BYTES) };
-            let opening = reading::opening(&document, max_chars.unwrap_or(usize::MAX), max_bytes);
+            let opening = search::opening(&document, max_chars.unwrap_or(usize::MAX), max_bytes);
             Text::Opening { excerpt: opening.text.to_owned(), next_offset: opening.next_offset, outline }
         };
         self.converter.run(cut).await
@@ -57,6 +57,6 @@ impl Crawler {
 
     /// The stretch of a document from `offset`, as much as one answer may hold.
     pub fn piece<'a>(&self, document: &'a str, offset: usize, max_chars: usize) -> Piece<'a> {
-        reading::piece(document, offset, max_chars, self.config.max_inline_bytes)
+        search::piece(document, offset, max_chars, self.config.max_inline_bytes)
     }
 }

@@ -18,7 +18,7 @@ use crate::deadline::Deadline;
 use crate::failure::{Failure, Kind};
 use crate::gates::Claim;
 use crate::id::new_id;
-use crate::outcome::{Crawled, Outcome, Validators};
+use crate::outcome::{Outcome, ScrapedPage, Validators};
 use crate::request::Tier;
 use crate::sessions::Session;
 
@@ -157,10 +157,10 @@ impl Visit {
         };
         let text = self.crawler.config.limits.finish(&document, &provenance)?;
         let (images, files) = self.saved_images(&mut document, &seen, tier).await;
-        let page = Crawled {
+        let page = ScrapedPage {
             partial: document.incomplete,
             cached: false,
-            title: document.facts.title,
+            title: document.metadata.title,
             final_url: seen.url.into(),
             tier,
             status_code: seen.status,

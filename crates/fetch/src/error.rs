@@ -1,13 +1,13 @@
 //! Why a fetch failed.
 
-use crate::ClosedAddress;
+use crate::BlockedAddress;
 
 /// Why a fetch failed. The text may name a host, but never a query or a password.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The guard refused the address.
     #[error("{0}")]
-    Closed(ClosedAddress),
+    Blocked(BlockedAddress),
     /// The name has no address.
     #[error("{0}")]
     Dns(String),

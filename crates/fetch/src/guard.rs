@@ -1,7 +1,7 @@
 //! The one way out: resolve a host, judge every address, then connect to an address that was judged.
 //!
 //! Judging a name and then letting a client resolve it again would let a DNS server answer the two look-ups
-//! differently. So a connection takes a [`Target`], which holds the addresses and which only [`Guard::judge`] makes.
+//! differently. So a connection takes a [`Target`], which holds the addresses and which only [`Guard::check`] makes.
 
 mod classify;
 mod dial;
@@ -88,7 +88,7 @@ impl Guard {
     }
 
     /// Resolves `host` and judges every address. One closed address closes the host.
-    pub async fn judge(&self, host: &Host<&str>, port: u16) -> Result<Target, Error> {
+    pub async fn check(&self, host: &Host<&str>, port: u16) -> Result<Target, Error> {
         let host = resolve::normalise(host)?;
         let addresses = match &host {
             Host::Ipv4(address) => vec![IpAddr::V4(*address)],
@@ -99,7 +99,7 @@ impl Guard {
         for &address in &addresses {
             let own = || self.is_own(address, port).then_some(AddressKind::OwnPort);
             if let Some(kind) = own().or_else(|| classify(address, &self.0.config.allow)) {
-                return Err(Error::Closed(ClosedAddress { host: host.to_string(), address, port, kind }));
+                return Err(Error::Blocked(BlockedAddress { host: host.to_string(), address, port, kind }));
             }
         }
         Ok(Target { host, port, addresses })
@@ -150,7 +150,7 @@ impl Drop for PortClosure {
 
 /// An address that the guard refused, and why.
 #[derive(Clone, Debug)]
-pub struct ClosedAddress {
+pub struct BlockedAddress {
     /// The host that was asked for.
     pub host: String,
     /// The address that it leads to.
@@ -161,14 +161,14 @@ pub struct ClosedAddress {
     pub kind: AddressKind,
 }
 
-impl ClosedAddress {
+impl BlockedAddress {
     /// Whether allowing its range would open it.
     pub fn can_be_opened(&self) -> bool {
         !matches!(self.kind, AddressKind::Metadata | AddressKind::OwnPort)
     }
 }
 
-impl fmt::Display for ClosedAddress {
+impl fmt::Display for BlockedAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { host, address, port, kind } = self;
         if host.trim_matches(['[', ']']) == address.to_string() {

@@ -124,7 +124,7 @@ impl HttpClient {
         let ("http" | "https", Some(host), Some(port)) = (url.scheme(), url.host(), url.port_or_known_default()) else {
             return Err(Error::Protocol("only http and https URLs can be fetched".into()));
         };
-        let target = self.guard.judge(&host, port).await?;
+        let target = self.guard.check(&host, port).await?;
         if url.scheme() == "http" {
             let (stream, forwarding) = self.guard.dial_plain(&target).await?;
             return Connection::http1(stream, url, forwarding).await;

@@ -21,7 +21,7 @@ pub use self::{
     cookie::{Cookie, CookieJar, SameSite},
     error::Error,
     guard::{
-        AddressKind, ClosedAddress, Guard, GuardConfig, HostOverride, PortClosure, ProxyDns, Resolver, Target,
+        AddressKind, BlockedAddress, Guard, GuardConfig, HostOverride, PortClosure, ProxyDns, Resolver, Target,
         UpstreamProxy, classify,
     },
     http::{HttpClient, Purpose, Request, Response},

@@ -1,9 +1,12 @@
 //! From a parsed page to a document: read its facts, choose its nodes, write them.
 
 use crate::content::training::Model;
-use crate::dom::{NodeId, Tag};
-use crate::render::{self, Plan, Title, footnotes};
-use crate::{Document, Error, Options, Page, Scope, Selector, content, facts};
+use crate::document::{Document, Error};
+use crate::html::dom::{NodeId, Tag};
+use crate::html::{Page, Selector};
+use crate::options::{Options, Scope};
+use crate::render::{self, Selection, Title, footnotes};
+use crate::{content, metadata};
 
 impl Page {
     /// Converts the page.
@@ -13,9 +16,9 @@ impl Page {
 
     /// `None` is the built-in model.
     pub(crate) fn convert_with(&self, options: &Options, model: Option<&Model>) -> Result<Document, Error> {
-        let reading = facts::read(self);
+        let reading = metadata::read(self);
         let footnotes = footnotes::pairs(self);
-        let untitled = reading.facts.title.as_deref().map_or(Title::None, Title::Text);
+        let untitled = reading.metadata.title.as_deref().map_or(Title::None, Title::Text);
         let (roots, keep, title) = match (&options.selector, options.scope) {
             (Some(selector), _) => {
                 let (roots, keep) = self.matching(selector)?;
@@ -28,12 +31,12 @@ impl Page {
                 reading.headline.map_or(untitled, Title::Hoisted),
             ),
         };
-        let (body, images) = render::render(self, &Plan { roots, keep, title, footnotes }, options)?;
+        let (body, images) = render::render(self, &Selection { roots, keep, title, footnotes }, options)?;
         let mut warnings = Vec::new();
         if body.is_empty() && options.selector.is_some() {
             warnings.push("the elements that match the selector are hidden or have no text".to_owned());
         }
-        Ok(Document { facts: reading.facts, body, images, warnings, incomplete: false })
+        Ok(Document { metadata: reading.metadata, body, images, warnings, incomplete: false })
     }
 
     /// The outermost matches, and the nodes in and around them.

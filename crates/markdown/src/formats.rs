@@ -20,7 +20,9 @@ pub use markup::one_line;
 use serde::{Deserialize, Serialize};
 pub use sniff::{Start, label_for_name, sniff, sniff_start};
 
-use crate::{Document, Error, Options, Page, Source};
+use crate::document::{Document, Error, Source};
+use crate::html::Page;
+use crate::options::Options;
 
 /// A kind of body that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,28 +5,19 @@
 
 #[cfg(feature = "formats")]
 pub mod formats;
-pub mod reading;
+pub mod search;
 
 mod content;
 mod convert;
-mod decode;
 mod document;
-mod dom;
-mod error;
-mod facts;
-mod front_matter;
+mod html;
+mod metadata;
 mod options;
-mod page;
 mod render;
-mod selector;
 mod text;
-mod visibility;
 
 pub use content::training;
-pub use decode::decode_text;
-pub use document::{Document, Facts, Product};
-pub use error::Error;
-pub use front_matter::Provenance;
-pub use options::{Options, Scope, Source};
-pub use page::{Element, Page, Refresh};
-pub use selector::{Selector, SelectorError};
+pub use document::{Document, Error, Metadata, Product, Provenance, Source};
+pub use html::{Element, Page, Refresh, Selector, SelectorError};
+pub use options::{Options, Scope};
+pub use text::decode_text;

@@ -1,18 +1,8 @@
-//! What a caller knows about the input, and what it wants from it.
+//! What a caller wants in the Markdown.
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
-use crate::Selector;
-
-/// Where the bytes came from.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Source<'a> {
-    /// The address against which links are resolved.
-    pub url: Option<&'a Url>,
-    /// The `Content-Type` header.
-    pub content_type: Option<&'a str>,
-}
+use crate::html::Selector;
 
 /// How much of a page to keep.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

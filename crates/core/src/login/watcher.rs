@@ -92,7 +92,7 @@ impl Watcher {
     }
 
     async fn open(&self) -> Result<Tab, Failure> {
-        let options = TabOptions { stealth: true, pictures: true, long_lived: true, state: None };
+        let options = TabOptions { stealth: true, load_images: true, long_lived: true, state: None };
         let tab = self.crawler.browsers.open(options).await.map_err(|error| {
             Failure::from(error)
                 .noting("A login needs Chromium, Chrome or Edge: install one, or name it in BROWSER_PATH")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hermes_markdown::formats::one_line;
-use hermes_markdown::reading;
+use hermes_markdown::search;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
@@ -108,7 +108,7 @@ impl Pages {
     /// The first `limit` pages in their order, and whether any matches the query.
     pub fn best(self, query: Option<&str>, limit: usize) -> (Vec<ListedPage>, bool) {
         let scores = query
-            .map_or_else(|| vec![1.0; self.list.len()], |query| reading::relevance(self.list.iter().map(words), query));
+            .map_or_else(|| vec![1.0; self.list.len()], |query| search::relevance(self.list.iter().map(words), query));
         let matched = query.is_none() || scores.iter().any(|&score| score > 0.0);
         let mut ranked: Vec<_> = scores.into_iter().zip(self.is_near).zip(self.list).collect();
         ranked.sort_by(|((a, a_near), _), ((b, b_near), _)| b.total_cmp(a).then(b_near.cmp(a_near)));

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use hermes_fetch::Purpose;
 use hermes_markdown::formats::{self, Format};
-use hermes_markdown::{Page, Source, reading};
+use hermes_markdown::{Page, Source, search};
 use url::Url;
 
 use super::pages::{Pages, folder};
@@ -213,7 +213,7 @@ impl<'a> Survey<'a> {
         let Some(fetched) = self.get_list(&lead, MAX_LLMS_TXT_BYTES).await else { return Ok(pages) };
         self.unfinished |= fetched.cut;
         let add = move |pages: &mut Pages| {
-            for (address, words) in reading::links(&String::from_utf8_lossy(&fetched.body)) {
+            for (address, words) in search::links(&String::from_utf8_lossy(&fetched.body)) {
                 fetched.url.join(&address).into_iter().for_each(|link| pages.add(link, Some(&words), None));
             }
         };
@@ -223,7 +223,7 @@ impl<'a> Survey<'a> {
     /// Queues the sitemaps that are new, those whose names match the query first.
     fn queue(&mut self, mut urls: Vec<Url>, is_guess: bool) {
         urls.retain(|url| self.known.len() < MAX_QUEUED && self.known.insert(url.clone()));
-        let scores = reading::relevance(urls.iter().map(Url::path), self.options.query.as_deref().unwrap_or_default());
+        let scores = search::relevance(urls.iter().map(Url::path), self.options.query.as_deref().unwrap_or_default());
         for (url, score) in urls.into_iter().zip(scores) {
             if score > 0.0 {
                 self.leads.push_front(Lead { url, is_guess })

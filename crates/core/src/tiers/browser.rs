@@ -63,7 +63,7 @@ impl From<Failure> for Stop {
 async fn attempt_in_a_new_tab(visit: &Visit, turn: &Turn) -> Result<Seen, Stop> {
     let options = TabOptions {
         stealth: turn.tier == Tier::Stealth,
-        pictures: visit.options.screenshot,
+        load_images: visit.options.screenshot,
         state: visit.site_state(),
         long_lived: false,
     };

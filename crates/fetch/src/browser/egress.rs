@@ -142,7 +142,7 @@ impl Relay {
     async fn dial(&self, request: &Request<'_>) -> Option<(TcpStream, Option<Forwarding>)> {
         let (host, port) = (request.url.host()?, request.url.port_or_known_default()?);
         let dialling = async {
-            let target = self.guard.judge(&host, port).await?;
+            let target = self.guard.check(&host, port).await?;
             match request.plain {
                 Some(_) => self.guard.dial_plain(&target).await,
                 None => Ok((self.guard.dial(&target).await?, None)),

@@ -37,7 +37,7 @@ pub struct TabOptions {
     /// Behave in every way that a page can see like a person's browser: load everything, and add no script.
     pub stealth: bool,
     /// Load images and fonts, for a picture.
-    pub pictures: bool,
+    pub load_images: bool,
     /// Start signed in.
     pub state: Option<SiteState>,
     /// For a login: the page takes none of the slots that crawls wait for.
@@ -103,8 +103,8 @@ impl Tab {
             main_frame: main.id.clone(),
             egress: Arc::clone(&context.egress),
             caps,
-            load_everything: options.stealth || options.pictures,
-            wait_for_pictures: options.pictures,
+            load_everything: options.stealth || options.load_images,
+            wait_for_pictures: options.load_images,
             user_agent: identity.as_override(),
             locale: identity.locale.clone(),
         });

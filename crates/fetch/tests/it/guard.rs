@@ -1,6 +1,6 @@
 //! Resolving, judging and dialling.
 
-use hermes_fetch::{AddressKind, ClosedAddress, Error, Guard, GuardConfig, HostOverride, HttpClient, Locale};
+use hermes_fetch::{AddressKind, BlockedAddress, Error, Guard, GuardConfig, HostOverride, HttpClient, Locale};
 use hermes_test_support::{Canary, Reply, Site};
 use url::{Host, Url};
 
@@ -47,7 +47,7 @@ async fn every_spelling_of_an_address_is_judged_as_that_address() {
         let url = Url::parse(&format!("http://{written}/")).unwrap();
         // From a URL, and as the unparsed name that a proxy protocol carries.
         for host in [url.host().unwrap(), Host::Domain(&written)] {
-            let Err(Error::Closed(closed)) = guard.judge(&host, 80).await else { panic!("{written} was let through") };
+            let Err(Error::Blocked(closed)) = guard.check(&host, 80).await else { panic!("{written} was let through") };
             assert_eq!(closed.address, std::net::IpAddr::from([127, rest[0], rest[1], rest[2]]), "{written}");
         }
     }
@@ -58,7 +58,7 @@ async fn no_spelling_reaches_a_closed_listener() {
     let (canary, client, mut random) = (Canary::start(), client(), fastrand::Rng::with_seed(11));
     for _ in 0..200 {
         let url = format!("http://{}:{}/", spelling(&mut random, [0, 0, 2]), canary.port());
-        assert_fails!(get(&client, &url).await, Closed, "127.0.0.2");
+        assert_fails!(get(&client, &url).await, Blocked, "127.0.0.2");
     }
     assert!(!canary.was_contacted());
 }
@@ -75,7 +75,7 @@ async fn a_resolver_that_changes_its_answer_gains_nothing() {
 
     let (client, answers) = rebinding();
     assert_eq!((text(&client, &site.url("/")).await.unwrap().as_str(), answers.lookups()), ("public", 1));
-    assert_fails!(get(&client, &site.url("/")).await, Closed, "www.orchard.test leads to 127.0.0.2");
+    assert_fails!(get(&client, &site.url("/")).await, Blocked, "www.orchard.test leads to 127.0.0.2");
 
     // Nothing listens at the first answer, so the client tries again, and must judge again.
     let (client, _) = rebinding();
@@ -86,7 +86,7 @@ async fn a_resolver_that_changes_its_answer_gains_nothing() {
 #[tokio::test]
 async fn one_closed_address_closes_the_host() {
     let guard = Guard::with_resolver(allowing(&["127.0.0.1/32"]), Answers::new(&[&["127.0.0.1", "127.0.0.2"]]));
-    assert_fails!(guard.judge(&Host::Domain("mixed.test"), 80).await, Closed, "a loopback address");
+    assert_fails!(guard.check(&Host::Domain("mixed.test"), 80).await, Blocked, "a loopback address");
 }
 
 #[tokio::test]
@@ -103,8 +103,8 @@ async fn localhost_is_loopback_without_asking_dns() {
     let (closed, open) = (GuardConfig::default(), allowing(&["127.0.0.1/32"]));
     let (closed, open) = (Guard::with_resolver(closed, answers.clone()), Guard::with_resolver(open, answers.clone()));
     for name in ["localhost", "LOCALHOST.", "app.localhost"] {
-        assert_fails!(closed.judge(&Host::Domain(name), 80).await, Closed, "loopback");
-        assert_eq!(open.judge(&Host::Domain(name), 80).await.unwrap().addresses(), [std::net::Ipv4Addr::LOCALHOST]);
+        assert_fails!(closed.check(&Host::Domain(name), 80).await, Blocked, "loopback");
+        assert_eq!(open.check(&Host::Domain(name), 80).await.unwrap().addresses(), [std::net::Ipv4Addr::LOCALHOST]);
     }
     assert_eq!(answers.lookups(), 0);
 }
@@ -115,11 +115,11 @@ async fn overrides_match_in_order_and_are_judged() {
     let overrides = overrides.map(|entry| entry.parse().unwrap()).into();
     let guard = Guard::with_resolver(GuardConfig { overrides, ..allowing(&["127.0.0.1/32"]) }, Answers::default());
     for name in ["a.test", "a.inner.test", "xn--bcher-kva.example"] {
-        assert!(guard.judge(&Host::Domain(name), 80).await.is_ok(), "{name}");
+        assert!(guard.check(&Host::Domain(name), 80).await.is_ok(), "{name}");
     }
-    assert_fails!(guard.judge(&Host::Domain("INNER.test."), 80).await, Closed, "127.0.0.2");
+    assert_fails!(guard.check(&Host::Domain("INNER.test."), 80).await, Blocked, "127.0.0.2");
     for name in ["test", "contest"] {
-        assert_fails!(guard.judge(&Host::Domain(name), 80).await, Dns, name);
+        assert_fails!(guard.check(&Host::Domain(name), 80).await, Dns, name);
     }
 }
 
@@ -140,7 +140,7 @@ fn a_bad_override_says_what_is_wrong() {
 #[tokio::test]
 async fn a_malformed_name_is_never_looked_up() {
     for name in ["", "a..test", "127.0.0.2..", "a.test\r\nHost: b", "a b.test", "a\0.test", &"a.".repeat(200)] {
-        assert_fails!(guard().judge(&Host::Domain(name), 80).await, Dns, "is not a host name");
+        assert_fails!(guard().check(&Host::Domain(name), 80).await, Dns, "is not a host name");
     }
 }
 
@@ -150,17 +150,17 @@ async fn our_own_port_is_closed_while_we_listen() {
     let guard = Guard::with_resolver(allowing(&["127.0.0.0/8", "::1/128"]), Answers::new(&[&["127.0.0.1"]]));
     let closure = guard.close_port(site.port());
     for host in ["127.0.0.1", "[::ffff:127.0.0.1]", "::1", "localhost", "www.orchard.test"] {
-        let Err(Error::Closed(closed)) = guard.judge(&Host::Domain(host), site.port()).await else { panic!("{host}") };
+        let Err(Error::Blocked(closed)) = guard.check(&Host::Domain(host), site.port()).await else { panic!("{host}") };
         assert!(closed.kind == AddressKind::OwnPort && !closed.can_be_opened());
     }
-    assert!(guard.judge(&Host::Domain("localhost"), site.port() - 1).await.is_ok());
+    assert!(guard.check(&Host::Domain("localhost"), site.port() - 1).await.is_ok());
     drop(closure);
-    assert!(guard.judge(&Host::Domain("localhost"), site.port()).await.is_ok());
+    assert!(guard.check(&Host::Domain("localhost"), site.port()).await.is_ok());
 }
 
 #[test]
 fn the_vpn_range_is_explained() {
     let (address, kind) = ([198, 18, 0, 7].into(), AddressKind::Benchmarking);
-    let closed = ClosedAddress { host: "shop.example".into(), address, port: 443, kind };
+    let closed = BlockedAddress { host: "shop.example".into(), address, port: 443, kind };
     assert!(closed.can_be_opened() && closed.to_string().contains("some VPNs answer every name from 198.18.0.0/15"));
 }

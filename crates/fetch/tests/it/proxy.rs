@@ -52,7 +52,7 @@ async fn a_closed_address_is_not_reached_through_the_proxy() {
         for (dns, hosts) in [(ProxyDns::Remote, &local[..]), (ProxyDns::Local, &["www.orchard.test"])] {
             for host in hosts {
                 let client = client(&url, dns, &[&["127.0.0.2"]]);
-                assert_fails!(get(&client, &format!("http://{host}:{}/", canary.port())).await, Closed, "127.0.0.2");
+                assert_fails!(get(&client, &format!("http://{host}:{}/", canary.port())).await, Blocked, "127.0.0.2");
             }
         }
     }

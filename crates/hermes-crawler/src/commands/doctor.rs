@@ -92,9 +92,9 @@ fn check_key(config: &Config) -> Finding {
 
 async fn check_dns(crawler: &Crawler) -> Finding {
     let by_proxy = "Where DNS is missing or poisoned, set UPSTREAM_PROXY and UPSTREAM_PROXY_DNS=remote.";
-    match timeout(Duration::from_secs(10), crawler.guard().judge(&url::Host::Domain(PROBE_HOST), 443)).await {
+    match timeout(Duration::from_secs(10), crawler.guard().check(&url::Host::Domain(PROBE_HOST), 443)).await {
         Ok(Ok(_)) => Finding::Fine(format!("{PROBE_HOST} passes the guard")),
-        Ok(Err(error @ hermes_fetch::Error::Closed(_))) => Finding::Broken(format!(
+        Ok(Err(error @ hermes_fetch::Error::Blocked(_))) => Finding::Broken(format!(
             "{error}\nIf a VPN answers every name so, add its range to ALLOW_PRIVATE_NETWORKS.\n{by_proxy}"
         )),
         // A machine that reads only an intranet has no need of public names.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 
 use futures_util::{StreamExt, stream};
-use hermes_core::{Crawled, Crawler, Outcome, Text, View};
+use hermes_core::{Crawler, Outcome, ScrapedPage, Text, View};
 
 use super::flags::{Flags, Offered};
 use super::out_dir::{self, OutDir};
@@ -128,7 +128,7 @@ impl Output<'_> {
         Ok((data, notes))
     }
 
-    async fn text(&self, page: &Crawled, notes: &mut Vec<String>) -> Result<String, Stop> {
+    async fn text(&self, page: &ScrapedPage, notes: &mut Vec<String>) -> Result<String, Stop> {
         if self.view.query.is_none() && self.view.max_chars.is_none() {
             return Ok(page.document.to_string());
         }
@@ -145,7 +145,7 @@ impl Output<'_> {
         })
     }
 
-    async fn write_pictures(&self, page: &Crawled, document: &Path) -> Result<(), Stop> {
+    async fn write_pictures(&self, page: &ScrapedPage, document: &Path) -> Result<(), Stop> {
         if let Some(jpeg) = &page.screenshot {
             out_dir::write(&document.with_extension("jpg"), jpeg)?;
         }

@@ -2,7 +2,7 @@
 //! still shows the model how to go on.
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use hermes_core::{Crawled, Crawler, DOCUMENT_FILE, Failure, Outcome, Text, View};
+use hermes_core::{Crawler, DOCUMENT_FILE, Failure, Outcome, ScrapedPage, Text, View};
 use serde_json::{Map, Value, json};
 
 /// What a tool gives: one JSON object, and any pictures.
@@ -71,7 +71,7 @@ impl Answer {
         }
     }
 
-    fn page(outcome: &Outcome, page: &Crawled, text: Text) -> Self {
+    fn page(outcome: &Outcome, page: &ScrapedPage, text: Text) -> Self {
         let job_id = &outcome.job_id;
         let is_cramped = matches!(&text, Text::Opening { excerpt, .. } if excerpt.is_empty());
         let (paging, text) = match text {

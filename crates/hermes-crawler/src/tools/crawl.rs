@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hermes_core::{CrawlOptions, Tier, View, fair_shares};
+use hermes_core::{ScrapeOptions, Tier, View, fair_shares};
 use hermes_markdown::{Options, Scope, Selector};
 use serde_json::{Value, json};
 
@@ -143,8 +143,8 @@ async fn crawl_urls(call: Call) -> Result<Answer, BadArgument> {
     Ok(Answer { pictures, ..answer })
 }
 
-pub fn crawl_options(arguments: &Arguments, caller: String) -> Result<CrawlOptions, BadArgument> {
-    let options = CrawlOptions {
+pub fn crawl_options(arguments: &Arguments, caller: String) -> Result<ScrapeOptions, BadArgument> {
+    let options = ScrapeOptions {
         caller,
         pinned: Tier::named(arguments.choice(&MODE)?),
         force_refresh: arguments.switch(&FORCE_REFRESH)?,

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use super::block_tree::visible_texts;
 use super::names::{Regions, landmark};
-use super::outline::visible_texts;
-use crate::Page;
-use crate::dom::{NodeId, Tag};
+use crate::html::Page;
+use crate::html::dom::{NodeId, Tag};
 use crate::render::{code, math, table};
 use crate::text::{HASH_START, is_currency, is_currency_sign, is_ideographic, mix};
 

@@ -1,8 +1,8 @@
 //! The features that come from an earlier stage's scores: of the block, of its neighbours and of its groups.
 
+use super::block_tree::Outline;
 use super::features::Rows;
 use super::model::{LEXICON_VIEWS, probability};
-use super::outline::Outline;
 
 /// Means of a score over runs of blocks, weighted by their size.
 struct Means {

@@ -5,15 +5,15 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::anchors::Anchors;
+use super::block_tree::{Outline, visible_texts};
 use super::blocks::{Counts, Kind};
+use super::landmarks::Anchors;
 use super::names::Regions;
-use super::outline::{Outline, visible_texts};
-use crate::Page;
-use crate::dom::Tag;
-use crate::facts::Reading;
+use crate::html::Page;
+use crate::html::dom::Tag;
+use crate::html::visibility::Visibility;
+use crate::metadata::Reading;
 use crate::text::{mentions, words};
-use crate::visibility::Look;
 
 /// A table with one row for each block.
 #[derive(Clone, Debug, Default)]
@@ -57,7 +57,7 @@ pub(super) fn describe(page: &Page, outline: &Outline, reading: &Reading) -> Row
     let twins = twins(outline);
     let whole_page = page_features(page, outline, reading, &containers);
     let vocabulary = |text: &Option<String>| words(text.as_deref().unwrap_or("")).collect::<HashSet<u64>>();
-    let (title, description) = (vocabulary(&reading.facts.title), vocabulary(&reading.facts.description));
+    let (title, description) = (vocabulary(&reading.metadata.title), vocabulary(&reading.metadata.description));
     let echoes: Vec<[u32; 3]> = blocks
         .iter()
         .map(|block| {
@@ -103,7 +103,7 @@ pub(super) fn describe(page: &Page, outline: &Outline, reading: &Reading) -> Row
                 holder == Tag::P,
                 holder == Tag::Li,
                 holder == Tag::Div,
-                page.looks[block.element].contains(Look::FOLDED),
+                page.looks[block.element].contains(Visibility::FOLDED),
             ]
             .map(flag),
         );
@@ -154,7 +154,7 @@ pub(super) fn describe(page: &Page, outline: &Outline, reading: &Reading) -> Row
 
 /// Posts, cards and products are sets of siblings that share a shape.
 #[derive(Clone, Copy, Default)]
-struct Twins {
+struct RepeatedSiblings {
     /// The size of the set that this branch is in.
     own: f32,
     /// Of the largest set at or above the branch: its size, its share of the page, the place in it of the member that
@@ -162,7 +162,7 @@ struct Twins {
     largest: [f32; 5],
 }
 
-fn twins(outline: &Outline) -> Vec<Twins> {
+fn twins(outline: &Outline) -> Vec<RepeatedSiblings> {
     let branches = &outline.branches;
     let total = outline.counts(0..outline.blocks.len()).size;
     let mut sets: HashMap<(usize, u64), (u32, u32)> = HashMap::default();
@@ -172,7 +172,7 @@ fn twins(outline: &Outline) -> Vec<Twins> {
         *set = (set.0 + 1, set.1 + outline.counts(branch.blocks.clone()).size);
         *place = set.0;
     }
-    let mut twins: Vec<Twins> = Vec::with_capacity(branches.len());
+    let mut twins: Vec<RepeatedSiblings> = Vec::with_capacity(branches.len());
     for (branch, place) in branches.iter().zip(places) {
         let (count, size) = sets.get(&(branch.parent, branch.shape)).copied().unwrap_or((1, 0));
         let mut set = twins.get(branch.parent).copied().unwrap_or_default();

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use super::block_tree::Outline;
 use super::features::Rows;
-use super::outline::Outline;
 
 /// The lexicon scores a block three ways: by its nearest elements' names, by all its ancestors' names, and by its
 /// opening words.

@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{Dom, NodeId, Tag};
 use crate::text::{HASH_START, mix};
 
 const MAX_NAME_BYTES: usize = 160;

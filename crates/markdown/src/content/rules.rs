@@ -2,13 +2,13 @@
 //!
 //! An agent cannot see what was dropped, so every rule here keeps something that the model would lose.
 
+use super::block_tree::{BlockParent, Outline, visible_texts};
 use super::blocks::Kind;
-use super::doubts;
 use super::names::Regions;
-use super::outline::{Branch, Outline, visible_texts};
-use crate::Page;
-use crate::dom::Tag;
-use crate::facts::Reading;
+use super::penalties;
+use crate::html::Page;
+use crate::html::dom::Tag;
+use crate::metadata::Reading;
 
 /// On a page with less text than this, there is little to save by dropping any of it.
 const SMALL_PAGE: u32 = 1200;
@@ -24,13 +24,13 @@ const DOUBT: f32 = 0.1;
 pub(super) fn decide(page: &Page, outline: &Outline, reading: &Reading, mut chances: Vec<f32>) -> Vec<bool> {
     level_lists(outline, &mut chances);
     let threshold = threshold(&chances);
-    doubts::lower(outline, reading, &mut chances);
+    penalties::lower(outline, reading, &mut chances);
     let mut kept: Vec<bool> = chances.iter().map(|&chance| chance >= threshold).collect();
     keep_small_page(outline, &mut kept);
     keep_long_text(outline, &mut kept);
     fill_holes(outline, &chances, &mut kept);
     keep_main_table(outline, &mut kept);
-    let is_product = reading.facts.product.is_some()
+    let is_product = reading.metadata.product.is_some()
         || reading.kind.contains("product")
         || outline.headline.is_some_and(|headline| outline.regions(headline).contains(Regions::NAMED_PRODUCT));
     keep_price_and_specifications(outline, is_product, &mut kept);
@@ -106,7 +106,7 @@ fn keep_long_text(outline: &Outline, kept: &mut [bool]) {
     if total < LONG_TEXT {
         return;
     }
-    let holds_most = |branch: &Branch| before[branch.blocks.end] - before[branch.blocks.start] >= total / 10 * 9;
+    let holds_most = |branch: &BlockParent| before[branch.blocks.end] - before[branch.blocks.start] >= total / 10 * 9;
     let text = outline.branches.iter().rposition(holds_most).unwrap_or(0);
     for index in outline.branches[text].blocks.clone() {
         let block = &outline.blocks[index];
@@ -187,7 +187,7 @@ fn keep_price_and_specifications(outline: &Outline, is_product: bool, kept: &mut
 
 /// Shops also put the price above the headline, or far below it. The declared amount tells which block shows it.
 fn keep_declared_price(page: &Page, outline: &Outline, reading: &Reading, kept: &mut [bool]) {
-    let Some(price) = reading.facts.product.as_ref().and_then(|product| product.price.as_deref()) else { return };
+    let Some(price) = reading.metadata.product.as_ref().and_then(|product| product.price.as_deref()) else { return };
     let (whole, cents) = price.split_once('.').unwrap_or((price, ""));
     let cents = cents.trim_end_matches('0');
     let spellings = [format!("{whole}{cents}"), format!("{whole}{cents:0<2}")];
@@ -271,7 +271,7 @@ mod tests {
         let manual: String = (0..120).map(section).collect();
         let page = format!("<div class=manual>{manual}</div><div class=comments><p>{sentence}</p></div>");
         let page = Page::parse_str(&page, None).unwrap();
-        let reading = crate::facts::read(&page);
+        let reading = crate::metadata::read(&page);
         let outline = super::super::outline(&page, &reading).unwrap();
         let is_liked = |block: usize| matches!(block / 2, 0..60 | 90..110);
         let chances = (0..outline.blocks.len()).map(|block| if is_liked(block) { 0.99 } else { 0.01 }).collect();

@@ -1,10 +1,13 @@
 //! What `cargo xtask train` needs, so that the model learns from the very features that it is later given.
 
+pub use super::block_tree::Outline;
 pub use super::features::Rows;
 pub use super::model::{Forest, LEXICON_VIEWS, Lexicon, Model, TREE_DEPTH, Tree, probability};
-pub use super::outline::Outline;
-use super::{context, features, outline};
-use crate::{Document, Error, Options, Page, facts};
+use super::{block_tree, context, features};
+use crate::document::{Document, Error};
+use crate::html::Page;
+use crate::metadata;
+use crate::options::Options;
 
 /// A page, ready to be labelled and learned from.
 pub struct Example {
@@ -18,9 +21,9 @@ pub struct Example {
 impl Example {
     /// `None` for a page that the model would not be asked about.
     pub fn new(page: &Page) -> Option<Example> {
-        let reading = facts::read(page);
+        let reading = metadata::read(page);
         let outline = outline(page, &reading)?;
-        let words = outline.blocks.iter().map(|block| outline::visible_texts(page, block).flat_map(words).collect());
+        let words = outline.blocks.iter().map(|block| block_tree::visible_texts(page, block).flat_map(words).collect());
         Some(Example { words: words.collect(), plain: features::describe(page, &outline, &reading), outline })
     }
 

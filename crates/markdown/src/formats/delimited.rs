@@ -6,9 +6,10 @@
 use std::borrow::Cow;
 
 use super::grid::{self, Cell, MAX_CELLS};
-use super::markup::Markup;
+use super::markup::HtmlBuilder;
 use super::{Format, text};
-use crate::{Document, Error, Options, Source};
+use crate::document::{Document, Error, Source};
+use crate::options::Options;
 
 /// Commas and bars also occur inside values, so in a tie they lose.
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
@@ -47,7 +48,7 @@ pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Op
         warnings.push(format!("a quote on line {line} is not closed as CSV requires, and was kept as text"));
     }
     warnings.extend(overlong_row(&rows));
-    let mut markup = Markup::default();
+    let mut markup = HtmlBuilder::default();
     grid::write(rows, &mut markup)?;
     Ok(Document { warnings, ..markup.render(source.url, options)? })
 }

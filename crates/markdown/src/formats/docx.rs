@@ -14,9 +14,10 @@ use roxmltree::Node;
 
 use self::numbering::Numbering;
 use self::styles::Styles;
-use super::markup::Markup;
+use super::markup::HtmlBuilder;
 use super::package::{Package, Relationships, Xml};
-use crate::{Document, Error, Options, Source};
+use crate::document::{Document, Error, Source};
+use crate::options::Options;
 
 /// What reading the parts of one document shares.
 struct Reader {
@@ -48,7 +49,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         has_comments: false,
         first_heading: None,
     };
-    let mut markup = Markup::default();
+    let mut markup = HtmlBuilder::default();
     let mut imports = false;
     package.required(&main, |root| {
         for body in root.all("body") {
@@ -75,16 +76,16 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
     ];
     let warnings =
         warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
-    let mut facts = package.facts();
-    facts.title = facts.title.or(reader.first_heading);
-    Ok(Document { facts, warnings, incomplete: imports, ..markup.render(source.url, options)? })
+    let mut metadata = package.metadata();
+    metadata.title = metadata.title.or(reader.first_heading);
+    Ok(Document { metadata, warnings, incomplete: imports, ..markup.render(source.url, options)? })
 }
 
 impl Reader {
     /// A note and its number, if text that is shown refers to it.
-    fn note(&mut self, kind: &'static str, note: Node) -> Option<(usize, Markup)> {
+    fn note(&mut self, kind: &'static str, note: Node) -> Option<(usize, HtmlBuilder)> {
         let number = *self.notes.get(&(kind, note.attr("id")?.to_owned()))?;
-        let mut markup = Markup::default();
+        let mut markup = HtmlBuilder::default();
         markup.tags(&format!("<p><sup>{number}</sup> "));
         for paragraph in note.descendants().filter(|node| node.name() == "p") {
             markup.append(&self.inline(paragraph).markup).tags(" ");

@@ -1,16 +1,18 @@
 //! RSS and Atom: each entry under its linked title, with its date, authors and text.
 
-mod mending;
+mod repair;
 
 use chrono::SecondsFormat;
 use feed_rs::model::{Entry, Feed, Link, Person, Text};
 use quick_xml::events::Event;
 use url::Url;
 
-use self::mending::mended;
-use super::markup::{Markup, fact, render};
+use self::repair::mended;
+use super::markup::{HtmlBuilder, fact, render};
 use super::text;
-use crate::{Document, Error, Facts, Options, Page, Source};
+use crate::document::{Document, Error, Metadata, Source};
+use crate::html::Page;
+use crate::options::Options;
 
 /// The parser recurses on some elements, and runs in the caller's process.
 const MAX_DEPTH: usize = 100;
@@ -18,7 +20,7 @@ const MAX_ENTRIES: usize = 5000;
 
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
     let (feed, torn) = parse(&mended(&text::decode(bytes, source)), source.url)?;
-    let facts = Facts {
+    let metadata = Metadata {
         title: feed.title.as_ref().and_then(words),
         description: feed.description.as_ref().and_then(words),
         author: names(&feed.authors),
@@ -26,11 +28,11 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         language: feed.language.as_deref().and_then(fact),
         product: None,
     };
-    let mut head = Markup::default();
-    for (name, text) in [("h1", &facts.title), ("p", &facts.description)] {
+    let mut head = HtmlBuilder::default();
+    for (name, text) in [("h1", &metadata.title), ("p", &metadata.description)] {
         head.element(name, text.as_deref().unwrap_or_default());
     }
-    let mut document = Document { facts, ..head.render(source.url, options)? };
+    let mut document = Document { metadata, ..head.render(source.url, options)? };
     // Each text is rendered alone, so that a tag left open in one entry cannot hide or swallow the next.
     for entry in feed.entries.iter().take(MAX_ENTRIES) {
         let address = page_of(entry);
@@ -125,8 +127,8 @@ fn page_of(entry: &Entry) -> Option<&str> {
     entry.links.iter().find(is_page).map(|link| link.href.trim()).or(permalink)
 }
 
-fn heading(entry: &Entry, address: Option<&str>) -> Markup {
-    let mut markup = Markup::default();
+fn heading(entry: &Entry, address: Option<&str>) -> HtmlBuilder {
+    let mut markup = HtmlBuilder::default();
     let title = entry.title.as_ref().and_then(words);
     markup.tags("<h2>").link(title.as_deref().unwrap_or("Untitled"), address).tags("</h2>");
     let time = entry.published.or(entry.updated).map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string());

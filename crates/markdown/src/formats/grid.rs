@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::markup::Markup;
-use crate::Error;
+use super::markup::HtmlBuilder;
+use crate::document::Error;
 
 /// More cells than this cannot be a document that anyone reads through.
 pub(super) const MAX_CELLS: usize = 1_000_000;
@@ -23,7 +23,7 @@ pub(super) fn too_many_cells() -> Error {
 
 /// Writes the lines of title as paragraphs, and the rest as a table whose first row is its header. Empty rows and
 /// columns are left out.
-pub(super) fn write(mut rows: Vec<Vec<Cell>>, out: &mut Markup) -> Result<(), Error> {
+pub(super) fn write(mut rows: Vec<Vec<Cell>>, out: &mut HtmlBuilder) -> Result<(), Error> {
     rows.retain(|row| filled(row).next().is_some());
     let width = rows.iter().take(MAX_TITLE_ROWS + 2).map(|row| filled(row).count()).max().unwrap_or(0);
     let is_over_header = |row: &Vec<Cell>| is_title(row, &rows) || is_labelled_note(row, width);

@@ -2,17 +2,19 @@
 
 use url::Url;
 
+use crate::document::{Document, Error};
+use crate::html::Page;
+use crate::options::{Options, Scope};
 use crate::text::squeeze;
-use crate::{Document, Error, Options, Page, Scope};
 
 /// A small file can say a great deal, by referring to one long string a million times.
 const MAX_BYTES: usize = 24 << 20;
 
 /// HTML under construction. Whatever a file says enters through a method that escapes it.
 #[derive(Default)]
-pub(super) struct Markup(String);
+pub(super) struct HtmlBuilder(String);
 
-impl Markup {
+impl HtmlBuilder {
     /// Markup of our own.
     pub fn tags(&mut self, tags: &str) -> &mut Self {
         if !self.is_full() {
@@ -60,7 +62,7 @@ impl Markup {
         }
     }
 
-    pub fn append(&mut self, other: &Markup) -> &mut Self {
+    pub fn append(&mut self, other: &HtmlBuilder) -> &mut Self {
         self.tags(&other.0)
     }
 

@@ -1,6 +1,6 @@
 //! Rebuilds lists, quotations and code from the loose paragraphs that Word and PDF keep them as.
 
-use super::markup::Markup;
+use super::markup::HtmlBuilder;
 
 /// The elements that are open around the next paragraph.
 #[derive(Default)]
@@ -12,13 +12,13 @@ pub(super) struct Nesting {
 }
 
 impl Nesting {
-    fn close_lists(&mut self, out: &mut Markup, ends: impl Fn(u32, Option<u32>) -> bool) {
+    fn close_lists(&mut self, out: &mut HtmlBuilder, ends: impl Fn(u32, Option<u32>) -> bool) {
         while let Some((_, next)) = self.lists.pop_if(|(level, next)| ends(*level, *next)) {
             out.tags(if next.is_some() { "</ol>" } else { "</ul>" });
         }
     }
 
-    fn wrap(&mut self, wrapper: Option<&'static str>, out: &mut Markup) {
+    fn wrap(&mut self, wrapper: Option<&'static str>, out: &mut HtmlBuilder) {
         if self.wrapper != wrapper {
             out.tags(&self.wrapper.map(|name| format!("</{name}>")).unwrap_or_default());
             out.tags(&wrapper.map(|name| format!("<{name}>")).unwrap_or_default());
@@ -27,13 +27,13 @@ impl Nesting {
     }
 
     /// Makes way for a block that is no list item, inside `wrapper` if it has one.
-    pub fn block(&mut self, wrapper: Option<&'static str>, out: &mut Markup) {
+    pub fn block(&mut self, wrapper: Option<&'static str>, out: &mut HtmlBuilder) {
         self.close_lists(out, |_, _| true);
         self.wrap(wrapper, out);
     }
 
     /// Opens a list item.
-    pub fn item(&mut self, level: u32, number: Option<u32>, out: &mut Markup) {
+    pub fn item(&mut self, level: u32, number: Option<u32>, out: &mut HtmlBuilder) {
         self.wrap(None, out);
         self.close_lists(out, |open, next| open > level || (open == level && next != number));
         if self.lists.pop_if(|(open, _)| *open == level).is_none() {

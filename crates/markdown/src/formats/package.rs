@@ -7,7 +7,7 @@ use roxmltree::{Node, ParsingOptions};
 use zip::ZipArchive;
 
 use super::markup::fact;
-use crate::{Error, Facts};
+use crate::document::{Error, Metadata};
 
 const MAX_UNPACKED_BYTES: u64 = 50 << 20;
 const MAX_NODES: u32 = 3_000_000;
@@ -100,10 +100,10 @@ impl<'a> Package<'a> {
     }
 
     /// The file's properties. Damage to them is no reason to withhold its text.
-    pub fn facts(&mut self) -> Facts {
+    pub fn metadata(&mut self) -> Metadata {
         let read = |root: Node| {
             let property = |name| root.child(name)?.text().and_then(fact);
-            Facts {
+            Metadata {
                 title: property("title"),
                 description: property("subject").or_else(|| property("description")),
                 author: property("creator"),

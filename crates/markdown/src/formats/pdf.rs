@@ -6,13 +6,13 @@
 mod cells;
 mod columns;
 mod fonts;
-mod furniture;
-mod guessed;
+mod headers_footers;
+mod layout;
 mod lines;
 mod links;
 mod long_tables;
-mod losses;
 mod page;
+mod recovery;
 mod tagged;
 
 use std::borrow::Cow;
@@ -22,10 +22,11 @@ use lopdf::Object;
 use pdf_inspector::types::ItemType;
 use pdf_inspector::{PdfError, PdfOptions, PdfProcessResult, TextItem};
 
-use self::furniture::Furniture;
+use self::headers_footers::Furniture;
 use self::page::Block;
 use super::markup::fact;
-use crate::{Document, Error, Facts, Options, Source};
+use crate::document::{Document, Error, Metadata, Source};
+use crate::options::Options;
 
 const MAX_PAGES: usize = 3000;
 /// An image of this many square points, a quarter of a sheet of A4, on a page without text is a scan.
@@ -68,10 +69,10 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         items.entry(item.page).or_default().push(item);
     }
     let furniture = Furniture::find(&items, file.as_ref());
-    let mut pages = guessed::pages(guess.markdown.as_deref(), &items, &furniture);
+    let mut pages = layout::pages(guess.markdown.as_deref(), &items, &furniture);
     pages.extend(file.iter().flat_map(|file| tagged::pages(file, &items, &furniture)));
 
-    let mut document = Document { facts: facts(&guess, file.as_ref(), &pages), ..Document::default() };
+    let mut document = Document { metadata: metadata(&guess, file.as_ref(), &pages), ..Document::default() };
     for number in 1..=guess.page_count {
         let items = items.get(&number).map_or(&[][..], Vec::as_slice);
         if faults.judge(number, items, &guess)
@@ -86,7 +87,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
 }
 
 fn analyse(bytes: &[u8]) -> Result<PdfProcessResult, Error> {
-    pdf_inspector::process_pdf_mem_with_options(bytes, PdfOptions::new().markdown(guessed::options())).map_err(refusal)
+    pdf_inspector::process_pdf_mem_with_options(bytes, PdfOptions::new().markdown(layout::options())).map_err(refusal)
 }
 
 fn refusal(error: PdfError) -> Error {
@@ -187,7 +188,7 @@ fn listed(pages: &[u32]) -> String {
     format!("page{} {}", if pages.len() == 1 { "" } else { "s" }, ranges.join(", "))
 }
 
-fn facts(guess: &PdfProcessResult, file: Option<&lopdf::Document>, pages: &BTreeMap<u32, Vec<Block>>) -> Facts {
+fn metadata(guess: &PdfProcessResult, file: Option<&lopdf::Document>, pages: &BTreeMap<u32, Vec<Block>>) -> Metadata {
     let stated = |value: &Option<String>| {
         let placeholders = ["untitled", "anonymous", "unspecified", "unknown"];
         fact(value.as_ref()?)
@@ -199,7 +200,7 @@ fn facts(guess: &PdfProcessResult, file: Option<&lopdf::Document>, pages: &BTree
     });
     let day = guess.creation_date.as_ref().and_then(|date| date.trim_start_matches("D:").get(..8));
     let language = file.and_then(|file| file.catalog().ok()?.get(b"Lang").and_then(lopdf::decode_text_string).ok());
-    Facts {
+    Metadata {
         title: stated(&guess.title).or(first_heading),
         description: stated(&guess.subject),
         author: stated(&guess.author),

@@ -4,7 +4,7 @@ use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::{Format, delimited, text};
-use crate::{Error, Source};
+use crate::document::{Error, Source};
 
 /// How much of a text is looked at.
 const SAMPLE: usize = 8192;

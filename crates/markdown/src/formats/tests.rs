@@ -7,8 +7,9 @@ mod texts;
 
 use url::Url;
 
+use crate::document::{Document, Error, Source};
 use crate::formats::{convert, sniff};
-use crate::{Document, Error, Options, Source};
+use crate::options::Options;
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/documents/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()

@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::Format;
+use crate::document::{Document, Metadata, Source};
+use crate::search;
+use crate::text::decode_text;
 use crate::text::is_invisible;
-use crate::{Document, Facts, Source, decode_text, reading};
 
 pub(super) fn convert(format: Format, bytes: &[u8], source: Source) -> Document {
     let mut body = without_colours(&decode(bytes, source));
@@ -16,9 +18,9 @@ pub(super) fn convert(format: Format, bytes: &[u8], source: Source) -> Document 
     }
     let start = &body[..body.floor_char_boundary(4096)];
     let heading = (format == Format::Markdown)
-        .then(|| reading::outline(start, usize::MAX).into_iter().find(|section| section.level == 1));
+        .then(|| search::outline(start, usize::MAX).into_iter().find(|section| section.level == 1));
     let title = heading.flatten().map(|section| section.heading);
-    Document { facts: Facts { title, ..Facts::default() }, body, ..Document::default() }
+    Document { metadata: Metadata { title, ..Metadata::default() }, body, ..Document::default() }
 }
 
 /// A log without the sequences that colour it on a terminal.

@@ -13,9 +13,10 @@ use roxmltree::Node;
 use self::display::NumberFormats;
 use self::sheet::Workbook;
 use super::grid;
-use super::markup::Markup;
+use super::markup::HtmlBuilder;
 use super::package::{Package, Xml};
-use crate::{Document, Error, Options, Source};
+use crate::document::{Document, Error, Source};
+use crate::options::Options;
 
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
     let mut package = Package::open(bytes, "XLSX")?;
@@ -32,7 +33,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
     let strings = package.optional(parts.of_kind("sharedStrings"), |root| root.all("si").map(string).collect())?;
     let formats = package.optional(parts.of_kind("styles"), |root| NumberFormats::read(root, from_1904))?;
     let mut workbook = Workbook::new(strings.unwrap_or_default(), formats.unwrap_or_default());
-    let mut markup = Markup::default();
+    let mut markup = HtmlBuilder::default();
     for (name, part, hidden) in sheets {
         if hidden {
             workbook.hides = true;
@@ -50,7 +51,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
     ];
     let warnings =
         warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
-    Ok(Document { facts: package.facts(), warnings, ..markup.render(source.url, options)? })
+    Ok(Document { metadata: package.metadata(), warnings, ..markup.render(source.url, options)? })
 }
 
 fn is_set(element: Node, attribute: &str) -> bool {

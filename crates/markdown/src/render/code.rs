@@ -1,10 +1,10 @@
 //! Code blocks as their authors typed them, whatever a highlighter wrapped around them.
 
 use super::escape::longest_backticks;
-use crate::Page;
-use crate::dom::{Dom, NodeId, Tag};
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::visibility::Visibility;
 use crate::text::{is_invisible, mentions};
-use crate::visibility::Look;
 
 /// How many nodes are searched to classify an element.
 const GLANCE: usize = 24;
@@ -17,7 +17,7 @@ pub(crate) fn is_code_block(page: &Page, node: NodeId) -> bool {
         Tag::Code => {
             let is_alone = || dom.children(dom.parent(node)).take(4).all(|other| other == node || is_blank(dom, other));
             let mut inside = dom.subtree(node).take(16 * GLANCE);
-            let keeps_lines = page.looks[node].intersects(Look::KEEPS_LINES | Look::BOXED) || is_alone();
+            let keeps_lines = page.looks[node].intersects(Visibility::KEEPS_LINES | Visibility::BOXED) || is_alone();
             keeps_lines
                 && inside.any(|inner| {
                     matches!(dom.tag(inner), Tag::Br | Tag::Div) || dom.text(inner).trim_ascii().contains('\n')

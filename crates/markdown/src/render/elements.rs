@@ -6,10 +6,10 @@ use super::math::{self, Formula};
 use super::media::{self, Address, Image};
 use super::table::{self, Table};
 use super::writer::Container;
-use super::{Exit, List, MAX_BYTES, Renderer, State, Title, code, numbers, seams, ticks};
-use crate::dom::{NodeId, Tag};
+use super::{Exit, List, MAX_BYTES, Renderer, State, Title, check_icons, code, numbers, word_gaps};
+use crate::html::dom::{NodeId, Tag};
+use crate::html::visibility::Visibility;
 use crate::text::squeeze;
-use crate::visibility::Look;
 
 const MAX_LABEL_BYTES: usize = 500;
 /// A larger heading is one whose end tag is missing.
@@ -52,7 +52,7 @@ impl Renderer<'_> {
             None if tag.is_block() => self.block(node),
             None => self.phrase(node)?,
         };
-        if page.looks[node].contains(Look::STRUCK) {
+        if page.looks[node].contains(Visibility::STRUCK) {
             self.mark(Marks::STRUCK);
         }
         Some(exit)
@@ -173,7 +173,7 @@ impl Renderer<'_> {
             Tag::I | Tag::Em => self.mark(Marks::EMPHASIS),
             Tag::S | Tag::Strike | Tag::Del => self.mark(Marks::STRUCK),
             Tag::Sub => self.mark(Marks::SUBSCRIPT),
-            Tag::Sup if seams::is_raised_for_looks(dom, node) => {}
+            Tag::Sup if word_gaps::is_raised_for_looks(dom, node) => {}
             Tag::Sup => self.mark(Marks::SUPERSCRIPT),
             Tag::Code | Tag::Kbd | Tag::Samp | Tag::Tt => {
                 self.mark(Marks::CODE);
@@ -194,15 +194,15 @@ impl Renderer<'_> {
         }
         let look = self.page.looks[node];
         // Icons and badges are shifted too, to line them up. A power or an index is a short text.
-        if look.intersects(Look::RAISED | Look::LOWERED)
+        if look.intersects(Visibility::RAISED | Visibility::LOWERED)
             && dom.subtree(node).len() <= 4
             && dom.subtree(node).all(|inner| dom.tag(inner) != Tag::Img && dom.text(inner).len() <= 16)
-            && !seams::is_raised_for_looks(dom, node)
+            && !word_gaps::is_raised_for_looks(dom, node)
         {
-            self.mark(if look.contains(Look::RAISED) { Marks::SUPERSCRIPT } else { Marks::SUBSCRIPT });
+            self.mark(if look.contains(Visibility::RAISED) { Marks::SUPERSCRIPT } else { Marks::SUBSCRIPT });
         }
         let is_boxed = matches!(dom.tag(node), Tag::Button | Tag::Select | Tag::Option)
-            || look.contains(Look::BOXED)
+            || look.contains(Visibility::BOXED)
             || dom.has_class(node, "frac");
         if is_boxed {
             self.out.inline.space(self.format());
@@ -360,7 +360,7 @@ impl Renderer<'_> {
             self.walk(cell);
             if self.out.inline.is_empty()
                 && self.is_wanted(cell)
-                && let Some(sign) = ticks::meaning(self.page, cell)
+                && let Some(sign) = check_icons::meaning(self.page, cell)
             {
                 self.out.inline.push_text(&sign, Format::default());
             }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::Page;
-use crate::dom::{NodeId, Tag};
+use crate::html::Page;
+use crate::html::dom::{NodeId, Tag};
 use crate::text::mentions;
 
 /// A page has few marks of any one note, and a note is short.

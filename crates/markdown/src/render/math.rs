@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::mathml;
-use crate::Page;
-use crate::dom::{Dom, NodeId, Tag};
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
 use crate::text::{mentions, squeeze};
 
 const MAX_BYTES: usize = 16 * 1024;

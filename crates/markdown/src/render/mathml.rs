@@ -1,6 +1,6 @@
 //! Presentation MathML as TeX, for formulas that carry no source.
 
-use crate::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{Dom, NodeId, Tag};
 
 /// Each level copies the TeX of those inside it, so a larger formula is given as its plain text.
 const MAX_NODES: usize = 4096;

@@ -2,9 +2,9 @@
 
 use url::Url;
 
-use crate::Page;
-use crate::dom::{Dom, NodeId, Tag};
-use crate::page::{MAX_URL_BYTES, is_web};
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::{MAX_URL_BYTES, is_web};
 use crate::text::{is_invisible, mentions};
 
 /// Lazy loaders keep the real address in these, and a placeholder in `src`.

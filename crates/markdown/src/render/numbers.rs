@@ -3,10 +3,10 @@
 //! They may be one number that an editor cut in two, an amount and its cents, or two numbers that a style sheet sets
 //! apart. A wrong guess changes the number.
 
-use crate::Page;
-use crate::dom::{Dom, NodeId, Tag};
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::visibility::Visibility;
 use crate::text::{is_currency, mentions};
-use crate::visibility::Look;
 
 /// How many nodes between two texts, and how many elements around each, are looked at.
 const REACH: usize = 12;
@@ -28,7 +28,7 @@ pub(crate) fn is_cents(page: &Page, node: NodeId, before: &str) -> bool {
             .any(is_currency)
     };
     let is_raised = matches!(dom.tag(node), Tag::Sup | Tag::Small)
-        || page.looks[node].contains(Look::RAISED)
+        || page.looks[node].contains(Visibility::RAISED)
         || mentions(dom.attr(node, "style").unwrap_or(""), &["vertical-align"])
         || mentions(dom.class(node), &["dec", "frac", "minor", "align-top"]);
     mentions(dom.class(node), &["cents", "fraction", "decimal"]) || (is_raised && is_money())

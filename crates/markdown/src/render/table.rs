@@ -1,7 +1,7 @@
 //! Data tables as grids, in which every value stands under its heading.
 
-use crate::Page;
-use crate::dom::{Dom, NodeId, Tag};
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
 
 const MAX_COLUMNS: usize = 256;
 /// A grid may have this many slots for each cell of the source. Past that, spans are ignored.

@@ -1,9 +1,9 @@
 //! HTML in, Markdown out.
 
 mod content;
-mod facts;
 mod hidden;
 mod limits;
+mod metadata;
 mod page;
 mod rendering;
 mod round_trip;

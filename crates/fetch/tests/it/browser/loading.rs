@@ -95,8 +95,8 @@ async fn each_failure_has_its_own_error() {
         .serve("/grown", app_shell("show('<p>apple</p>'.repeat(10) + `<p hidden>${'a '.repeat(600000)}</p>`)"));
     with_browsers(async |browsers| {
         let cases = [
-            (site.url("/closed"), "Closed"),
-            (site.url("/closed-tls"), "Closed"),
+            (site.url("/closed"), "Blocked"),
+            (site.url("/closed-tls"), "Blocked"),
             (site.url("/loop"), "Protocol"),
             (site.url("/local"), "Protocol"),
             (site.url("/hang-up"), "HungUp"),
@@ -149,7 +149,7 @@ async fn the_proxy_serves_neither_strangers_nor_pages() {
         });
         assert!(answer.await.unwrap().starts_with("HTTP/1.1 407 ") && site.requests().is_empty());
         let itself = read(&tab, &format!("http://127.0.0.1:{port}/")).await;
-        assert!(matches!(itself, Err(Error::Closed(address)) if !address.can_be_opened()));
+        assert!(matches!(itself, Err(Error::Blocked(address)) if !address.can_be_opened()));
     })
     .await;
 }

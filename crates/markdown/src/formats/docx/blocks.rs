@@ -7,13 +7,13 @@ use roxmltree::Node;
 use super::Reader;
 use super::numbering::Marker;
 use super::styles::Role;
-use crate::formats::markup::{Markup, fact};
+use crate::formats::markup::{HtmlBuilder, fact};
 use crate::formats::nesting::Nesting;
 use crate::formats::package::Xml;
 
 impl Reader {
     /// Writes the content of the body, a cell or a text box.
-    pub(super) fn blocks(&mut self, parent: Node, out: &mut Markup) {
+    pub(super) fn blocks(&mut self, parent: Node, out: &mut HtmlBuilder) {
         let mut nesting = Nesting::default();
         for block in self.content(parent) {
             match block.name() {
@@ -28,7 +28,7 @@ impl Reader {
         nesting.block(None, out);
     }
 
-    fn paragraph(&mut self, paragraph: Node, nesting: &mut Nesting, out: &mut Markup) {
+    fn paragraph(&mut self, paragraph: Node, nesting: &mut Nesting, out: &mut HtmlBuilder) {
         let look = self.styles.paragraph(paragraph);
         let inline = self.inline(paragraph);
         let role = look.role.unwrap_or(Role::Body);
@@ -71,7 +71,7 @@ impl Reader {
         }
     }
 
-    fn table(&mut self, table: Node, out: &mut Markup) {
+    fn table(&mut self, table: Node, out: &mut HtmlBuilder) {
         let mut rows: Vec<Vec<TableCell>> = Vec::new();
         // For each column, the row and the index of the cell that one below it may continue.
         let mut above: HashMap<u32, (usize, usize)> = HashMap::new();

@@ -2,16 +2,16 @@
 
 use roxmltree::Node;
 
-use super::styles::{Look, Role};
+use super::styles::{Role, Visibility};
 use super::symbols::Font;
 use super::{Reader, math};
-use crate::formats::markup::Markup;
+use crate::formats::markup::HtmlBuilder;
 use crate::formats::package::Xml;
 
 /// A paragraph's content.
 #[derive(Default)]
 pub(super) struct Inline<'a, 'input> {
-    pub markup: Markup,
+    pub markup: HtmlBuilder,
     pub text: String,
     /// Those anchored in it, whose paragraphs follow it.
     pub text_boxes: Vec<Node<'a, 'input>>,
@@ -76,7 +76,7 @@ impl Reader {
         inline
     }
 
-    fn runs<'a, 'input>(&mut self, parent: Node<'a, 'input>, paragraph: Look, out: &mut Inline<'a, 'input>) {
+    fn runs<'a, 'input>(&mut self, parent: Node<'a, 'input>, paragraph: Visibility, out: &mut Inline<'a, 'input>) {
         for child in self.content(parent) {
             match child.name() {
                 "r" => self.run(child, paragraph, out),
@@ -99,7 +99,7 @@ impl Reader {
         }
     }
 
-    fn run<'a, 'input>(&mut self, run: Node<'a, 'input>, paragraph: Look, out: &mut Inline<'a, 'input>) {
+    fn run<'a, 'input>(&mut self, run: Node<'a, 'input>, paragraph: Visibility, out: &mut Inline<'a, 'input>) {
         let look = self.styles.run(run, paragraph);
         let font = look.font.unwrap_or(Font::Ordinary);
         let in_heading = matches!(paragraph.role, Some(Role::Heading(_)));

@@ -20,7 +20,7 @@ pub(super) enum Role {
 
 /// The properties that Markdown can show. `None` inherits.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Look {
+pub(super) struct Visibility {
     pub role: Option<Role>,
     pub list: Option<u32>,
     pub list_level: Option<u32>,
@@ -34,9 +34,9 @@ pub(super) struct Look {
     pub script: Option<&'static str>,
 }
 
-impl Look {
+impl Visibility {
     /// What the properties of a paragraph, a run or a style say themselves.
-    fn of(owner: Node) -> Look {
+    fn of(owner: Node) -> Visibility {
         let (paragraph, run) = (owner.child("pPr"), owner.child("rPr"));
         let list = paragraph.and_then(|paragraph| paragraph.child("numPr"));
         let switch = |name| Some(!matches!(run?.child(name)?.attr("val"), Some("0" | "false" | "off")));
@@ -46,7 +46,7 @@ impl Look {
         let themed = fonts.and_then(|fonts| fonts.attr("asciiTheme")).map(|_| Font::Ordinary);
         // In half points.
         let unreadable = run.and_then(|run| run.number("sz")).is_some_and(|size| size <= 2);
-        Look {
+        Visibility {
             role: paragraph.and_then(|paragraph| paragraph.number("outlineLvl")).map(|level| match level {
                 0..9 => Role::Heading(level + 1),
                 _ => Role::Body,
@@ -68,8 +68,8 @@ impl Look {
         }
     }
 
-    fn or(self, base: Look) -> Look {
-        Look {
+    fn or(self, base: Visibility) -> Visibility {
+        Visibility {
             role: self.role.or(base.role),
             list: self.list.or(base.list),
             list_level: self.list_level.or(base.list_level),
@@ -86,12 +86,12 @@ impl Look {
 
 /// Each style's look and the style that it is based on, by id.
 #[derive(Default)]
-pub(super) struct Styles(HashMap<String, (Look, Option<String>)>);
+pub(super) struct Styles(HashMap<String, (Visibility, Option<String>)>);
 
 impl Styles {
     pub fn read(root: Node) -> Styles {
         let style = |style: Node| {
-            let own = Look::of(style);
+            let own = Visibility::of(style);
             // A built-in style's id is translated, and its name is not.
             let name = style.value("name").unwrap_or_default().to_lowercase();
             let role = match name.as_str() {
@@ -101,22 +101,30 @@ impl Styles {
                 _ => name.strip_prefix("heading ").and_then(|level| level.parse().ok()).map(Role::Heading),
             };
             let base = style.value("basedOn").map(str::to_owned);
-            Some((style.attr("styleId")?.to_owned(), (Look { role: role.or(own.role), ..own }, base)))
+            Some((style.attr("styleId")?.to_owned(), (Visibility { role: role.or(own.role), ..own }, base)))
         };
         Styles(root.all("style").filter_map(style).collect())
     }
 
-    pub fn paragraph(&self, paragraph: Node) -> Look {
-        self.inherit(Look::of(paragraph), paragraph.child("pPr").and_then(|properties| properties.value("pStyle")))
+    pub fn paragraph(&self, paragraph: Node) -> Visibility {
+        self.inherit(
+            Visibility::of(paragraph),
+            paragraph.child("pPr").and_then(|properties| properties.value("pStyle")),
+        )
     }
 
     /// Emphasis that a whole paragraph's style gives is its typography and says nothing, so it is not inherited.
-    pub fn run(&self, run: Node, paragraph: Look) -> Look {
-        let own = self.inherit(Look::of(run), run.child("rPr").and_then(|properties| properties.value("rStyle")));
-        own.or(Look { hidden: paragraph.hidden, struck: paragraph.struck, font: paragraph.font, ..Look::default() })
+    pub fn run(&self, run: Node, paragraph: Visibility) -> Visibility {
+        let own = self.inherit(Visibility::of(run), run.child("rPr").and_then(|properties| properties.value("rStyle")));
+        own.or(Visibility {
+            hidden: paragraph.hidden,
+            struck: paragraph.struck,
+            font: paragraph.font,
+            ..Visibility::default()
+        })
     }
 
-    fn inherit(&self, own: Look, style: Option<&str>) -> Look {
+    fn inherit(&self, own: Visibility, style: Option<&str>) -> Visibility {
         let chain = std::iter::successors(style.and_then(|id| self.0.get(id)), |(_, base)| self.0.get(base.as_ref()?));
         chain.take(MAX_INHERITANCE).fold(own, |look, (base, _)| look.or(*base))
     }

@@ -1,7 +1,7 @@
 //! The blocks of one page, however they were found, and their HTML.
 
 use super::links::Link;
-use crate::formats::markup::Markup;
+use crate::formats::markup::HtmlBuilder;
 use crate::formats::nesting::Nesting;
 
 /// With the two that Word draws from symbol fonts.
@@ -33,8 +33,8 @@ pub(super) struct Cell {
     pub rows: i64,
 }
 
-pub(super) fn markup(blocks: &[Block], mut links: Vec<Link>) -> Markup {
-    let mut out = Markup::default();
+pub(super) fn markup(blocks: &[Block], mut links: Vec<Link>) -> HtmlBuilder {
+    let mut out = HtmlBuilder::default();
     let mut nesting = Nesting::default();
     for block in blocks {
         if !matches!(block, Block::Item(..)) {
@@ -91,7 +91,7 @@ pub(super) fn without_marker(item: &str) -> (Option<u32>, &str) {
 }
 
 /// Writes a text with those of `links` that are in it, and takes them from the list.
-fn linked(text: &str, links: &mut Vec<Link>, out: &mut Markup) {
+fn linked(text: &str, links: &mut Vec<Link>, out: &mut HtmlBuilder) {
     let text = unwrapped(&text.replace("<u>", "").replace("</u>", ""));
     let mut rest = text.as_str();
     let place = |rest: &str, link: &Link| {
@@ -111,7 +111,7 @@ fn linked(text: &str, links: &mut Vec<Link>, out: &mut Markup) {
     styled(rest, out);
 }
 
-fn styled(text: &str, out: &mut Markup) {
+fn styled(text: &str, out: &mut HtmlBuilder) {
     const TAGS: [&str; 6] = ["sup>", "/sup>", "sub>", "/sub>", "s>", "/s>"];
     let mut parts = text.split('<');
     out.text(parts.next().unwrap_or_default());

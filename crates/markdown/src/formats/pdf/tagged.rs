@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use lopdf::{Dictionary, Document, Object, ObjectId};
 use pdf_inspector::TextItem;
 
-use super::furniture::Furniture;
+use super::headers_footers::Furniture;
 use super::page::{Block, Cell};
 use super::{Items, cells, entry, is_text, lines};
 

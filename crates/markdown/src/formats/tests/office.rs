@@ -3,7 +3,7 @@ use std::io::{Cursor, Write};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{assert_shows, assert_unreadable, fixture, read, read_as, rendered, rows};
-use crate::Error;
+use crate::document::Error;
 
 /// A real file with some parts replaced, for what LibreOffice does not write.
 fn edited(name: &str, parts: &[(&str, &str)]) -> Vec<u8> {
@@ -35,7 +35,7 @@ fn ledger(sheet: &str, more: &[(&str, &str)]) -> Vec<u8> {
 #[test]
 fn a_word_document_keeps_its_structure() {
     let document = read(fixture("letter.docx")).unwrap();
-    assert_eq!(document.facts.title.as_deref(), Some("Notice to berth holders"));
+    assert_eq!(document.metadata.title.as_deref(), Some("Notice to berth holders"));
     assert_shows(
         &document,
         &[

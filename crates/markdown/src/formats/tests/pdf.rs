@@ -54,7 +54,7 @@ fn composite_font(encoding: &str, ordering: &str) -> Dictionary {
 fn a_printed_page_keeps_its_structure_with_tags_or_without() {
     for name in ["report.pdf", "untagged.pdf"] {
         let document = read(fixture(name)).unwrap();
-        assert_eq!((document.facts.title.as_deref(), &document.warnings[..]), (Some("Harbour report"), &[][..]));
+        assert_eq!((document.metadata.title.as_deref(), &document.warnings[..]), (Some("Harbour report"), &[][..]));
         assert_shows(
             &document,
             &[

@@ -1,8 +1,8 @@
 use url::Url;
 
 use super::{assert_unreadable, fixture, read};
+use crate::document::{Error, Source};
 use crate::formats::{Format, Start, sniff, sniff_start};
-use crate::{Error, Source};
 
 fn format(label: &str, path: &str, bytes: &[u8]) -> Result<Format, Error> {
     let url = Url::parse("https://harbour.test/").unwrap().join(path).unwrap();

@@ -1,5 +1,5 @@
 use super::{assert_shows, assert_unreadable, fixture, read, read_as, rendered, rows};
-use crate::Error;
+use crate::document::Error;
 
 #[test]
 fn text_markdown_and_json_pass_through() {
@@ -10,7 +10,7 @@ fn text_markdown_and_json_pass_through() {
     ] {
         assert_eq!(read_as(label, text).unwrap().body, text);
     }
-    assert_eq!(read_as("text/markdown", "# The *tides*\n").unwrap().facts.title.as_deref(), Some("The tides"));
+    assert_eq!(read_as("text/markdown", "# The *tides*\n").unwrap().metadata.title.as_deref(), Some("The tides"));
     assert_eq!(read_as("text/plain; charset=gbk", b"\xB8\xDB\xBF\xDA").unwrap().body, "港口\n");
     assert_eq!(read_as("text/plain", "a\u{E0041}\x1B[2Jb").unwrap().body, "ab\n");
     assert_eq!(read_as("text/plain", "").unwrap().warnings, ["the file holds no text"]);
@@ -88,7 +88,7 @@ const RSS: &str = r#"
 #[test]
 fn an_rss_feed_is_its_entries_even_with_the_usual_faults() {
     let document = read(RSS).unwrap();
-    assert_eq!((document.facts.title.as_deref(), document.incomplete), (Some("Quay & news"), false));
+    assert_eq!((document.metadata.title.as_deref(), document.incomplete), (Some("Quay & news"), false));
     assert_shows(
         &document,
         &[

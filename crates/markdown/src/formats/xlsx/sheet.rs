@@ -7,7 +7,7 @@ use roxmltree::Node;
 
 use super::display::NumberFormats;
 use super::{is_set, string, unescaped};
-use crate::Error;
+use crate::document::Error;
 use crate::formats::grid::{Cell, MAX_CELLS, too_many_cells};
 use crate::formats::package::{Relationships, Xml};
 

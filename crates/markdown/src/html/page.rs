@@ -1,0 +1,191 @@
+//! One parsed HTML page, which the detector and the converter both read.
+
+use std::time::Duration;
+
+use url::Url;
+
+use crate::document::{Error, Source};
+use crate::html::Selector;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::visibility::{self, Visibility};
+use crate::text::decode;
+use crate::text::{push_squeezed, squeeze};
+
+const MAX_TITLE_BYTES: usize = 1000;
+const MAX_LINK_TEXT_BYTES: usize = 300;
+const MAX_LINKS: usize = 100_000;
+/// The longest address that is resolved, and that links are resolved against.
+pub(crate) const MAX_URL_BYTES: usize = 8192;
+
+/// A parsed HTML page.
+#[derive(Debug)]
+pub struct Page {
+    pub(crate) dom: Dom,
+    pub(crate) looks: Vec<Visibility>,
+    pub(crate) url: Option<Url>,
+    pub(crate) base: Option<Url>,
+}
+
+/// A `<meta http-equiv="refresh">` that names an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refresh {
+    /// How long a browser would wait.
+    pub delay: Duration,
+    /// Where it would go.
+    pub url: Url,
+}
+
+impl Page {
+    /// Decodes and parses a page.
+    pub fn parse(bytes: &[u8], source: Source) -> Result<Page, Error> {
+        Page::parse_str(&decode::decode_html(bytes, source), source.url)
+    }
+
+    /// Parses a page that is already text, such as a browser's snapshot.
+    pub fn parse_str(html: &str, url: Option<&Url>) -> Result<Page, Error> {
+        let dom = Dom::parse(html.strip_prefix('\u{FEFF}').unwrap_or(html))?;
+        let declared = dom.all(Tag::Base).find_map(|base| dom.attr(base, "href"));
+        let declared = declared.and_then(|href| Url::options().base_url(url).parse(href).ok());
+        let base = declared.filter(|base| is_web(base) && base.as_str().len() <= MAX_URL_BYTES).or(url.cloned());
+        Ok(Page { looks: visibility::looks(&dom), dom, url: url.cloned(), base })
+    }
+
+    /// The page's first valid refresh, if it leads anywhere. One inside `noscript` does not count.
+    pub fn refresh(&self) -> Option<Refresh> {
+        let dom = &self.dom;
+        let (delay, target) = dom
+            .all(Tag::Meta)
+            .filter(|&meta| {
+                dom.attr(meta, "http-equiv").is_some_and(|name| name.trim().eq_ignore_ascii_case("refresh"))
+            })
+            .filter(|&meta| !dom.ancestors(meta).any(|outer| matches!(dom.tag(outer), Tag::Noscript | Tag::Template)))
+            .find_map(|meta| parse_refresh(dom.attr(meta, "content")?))?;
+        Some(Refresh { delay, url: self.resolve(Some(target).filter(|target| !target.is_empty())?)? })
+    }
+
+    /// The text of the `<title>` element.
+    pub fn title(&self) -> Option<String> {
+        let dom = &self.dom;
+        let title = dom.all(Tag::Title).find(|&title| !dom.ancestors(title).any(|outer| dom.tag(outer) == Tag::Svg))?;
+        Some(squeeze(&dom.text_content(title), MAX_TITLE_BYTES)).filter(|title| !title.is_empty())
+    }
+
+    /// The start of the text that a reader can see, on one line.
+    pub fn visible_text(&self, max_bytes: usize) -> String {
+        self.text_of(0, max_bytes)
+    }
+
+    /// The elements that match, hidden ones and scripts too.
+    pub fn select<'a>(&'a self, selector: &'a Selector) -> impl Iterator<Item = Element<'a>> {
+        selector.matches(&self.dom).map(|node| Element { page: self, node })
+    }
+
+    /// The page's `http` and `https` links with their words, in order. Links in closed menus count.
+    pub fn links(&self) -> Vec<(Url, String)> {
+        let dom = &self.dom;
+        let link = |node: NodeId| {
+            let url = self.resolve(dom.attr(node, "href")?).filter(is_web)?;
+            let mut words = self.text_of(node, MAX_LINK_TEXT_BYTES);
+            for inner in dom.subtree(node).take(32) {
+                if words.is_empty() && !dom.tag(dom.parent(inner)).is_unrendered() {
+                    let label = dom.attr(inner, "aria-label").or(dom.attr(inner, "alt"));
+                    words = squeeze(label.unwrap_or(dom.text(inner)), MAX_LINK_TEXT_BYTES);
+                }
+            }
+            Some((url, words))
+        };
+        dom.all(Tag::A).take(MAX_LINKS).filter_map(link).collect()
+    }
+
+    pub(crate) fn resolve(&self, reference: &str) -> Option<Url> {
+        (reference.len() <= MAX_URL_BYTES).then(|| Url::options().base_url(self.base.as_ref()).parse(reference).ok())?
+    }
+
+    pub(crate) fn is_hidden(&self, node: NodeId) -> bool {
+        self.looks[node].contains(Visibility::HIDDEN)
+    }
+
+    /// The visible text under a node, on one line.
+    pub(crate) fn text_of(&self, root: NodeId, max_bytes: usize) -> String {
+        let dom = &self.dom;
+        let breaks =
+            |node: NodeId| dom.tag(node).is_block() || matches!(dom.tag(node), Tag::Br | Tag::Button | Tag::Option);
+        let mut out = String::new();
+        // Empty elements add nothing to `out`, so they need a bound of their own.
+        for node in dom.subtree(root).take(max_bytes.saturating_mul(64)).filter(|&node| !self.is_hidden(node)) {
+            if breaks(node) || dom.previous_sibling(node).is_some_and(breaks) {
+                push_squeezed(&mut out, " ", max_bytes);
+            }
+            if !push_squeezed(&mut out, dom.text(node), max_bytes) {
+                break;
+            }
+        }
+        out.truncate(out.trim_end().len());
+        out
+    }
+}
+
+pub(crate) fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+/// The HTML standard's "shared declarative refresh steps".
+fn parse_refresh(content: &str) -> Option<(Duration, &str)> {
+    let content = content.trim_ascii_start();
+    let rest = content.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if rest.len() == content.len() || rest.starts_with(|c: char| !c.is_ascii_whitespace() && c != ';' && c != ',') {
+        return None;
+    }
+    let whole = content.split(|c: char| !c.is_ascii_digit()).next().unwrap_or("");
+    let seconds = if whole.is_empty() { 0 } else { whole.parse().unwrap_or(u32::MAX) };
+    let rest = rest.trim_ascii_start();
+    let rest = rest.strip_prefix([';', ',']).unwrap_or(rest).trim_ascii_start();
+    let named = rest.split_at_checked(3).filter(|(word, _)| word.eq_ignore_ascii_case("url"));
+    let target =
+        named.and_then(|(_, rest)| rest.trim_ascii_start().strip_prefix('=')).map_or(rest, str::trim_ascii_start);
+    let target = match target.chars().next() {
+        Some(quote @ ('"' | '\'')) => target[1..].split(quote).next().unwrap_or(""),
+        _ => target,
+    };
+    Some((Duration::from_secs(seconds.into()), target))
+}
+
+/// An element of a [`Page`].
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    page: &'a Page,
+    node: NodeId,
+}
+
+impl<'a> Element<'a> {
+    /// The tag's name, in lower case for HTML.
+    pub fn name(&self) -> &'a str {
+        self.page.dom.name(self.node)
+    }
+
+    /// The value of an attribute, whose name is given in lower case.
+    pub fn attr(&self, name: &str) -> Option<&'a str> {
+        self.page.dom.attr(self.node, name)
+    }
+
+    /// All text inside as it was written, hidden text and scripts too.
+    pub fn text(&self) -> String {
+        self.page.dom.text_content(self.node)
+    }
+
+    /// The start of the text that a reader can see inside, on one line.
+    pub fn visible_text(&self, max_bytes: usize) -> String {
+        self.page.text_of(self.node, max_bytes)
+    }
+
+    /// Whether a reader can see the element or open it. A frame or a canvas can be visible, though it has no text.
+    pub fn is_visible(&self) -> bool {
+        let Element { page, node } = *self;
+        !page.is_hidden(node) && !page.looks[node].contains(Visibility::INVISIBLE)
+    }
+
+    /// The enclosing element.
+    pub fn parent(&self) -> Option<Element<'a>> {
+        self.page.dom.ancestors(self.node).next().map(|node| Element { node, ..*self })
+    }
+}

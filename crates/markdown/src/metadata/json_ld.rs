@@ -1,0 +1,144 @@
+//! schema.org items, from JSON-LD as sites really write it.
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::clean;
+use crate::html::Page;
+use crate::html::dom::Tag;
+use crate::html::dom::entities::{self, Context};
+
+/// Parsed JSON takes some thirty times the memory of its text.
+const MAX_BYTES: usize = 2 << 20;
+const MAX_ITEMS: usize = 500;
+
+pub(super) fn read(page: &Page) -> Vec<Value> {
+    let dom = &page.dom;
+    let is_json_ld =
+        |kind: &str| kind.trim().get(..19).is_some_and(|kind| kind.eq_ignore_ascii_case("application/ld+json"));
+    let mut budget = MAX_BYTES;
+    let mut values = Vec::new();
+    for script in dom.all(Tag::Script).filter(|&script| dom.attr(script, "type").is_some_and(is_json_ld)) {
+        let text = dom.raw_text(script);
+        let Some(rest) = budget.checked_sub(text.len()) else { continue };
+        budget = rest;
+        match serde_json::from_str(text) {
+            Ok(value) => values.push(value),
+            Err(_) => values.extend(serde_json::Deserializer::from_str(&mend(text)).into_iter().map_while(Result::ok)),
+        }
+    }
+    values
+}
+
+/// Mends what templates get wrong: wrappers, comments, stray commas, raw line breaks and quotes in strings.
+fn mend(text: &str) -> String {
+    let text = if text.contains('"') { text.into() } else { entities::decode(text, Context::Text) };
+    let text = text.replace("<![CDATA[", "").replace("]]>", "");
+    let mut rest = text.trim_start_matches(|c| c != '{' && c != '[');
+    let (mut out, mut in_string) = (String::with_capacity(rest.len()), false);
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        match (in_string, c) {
+            (true, '\\') if rest.starts_with(['"', '\\', '/', 'b', 'f', 'n', 'r', 't', 'u']) => {
+                out.extend(["\\", &rest[..1]]);
+                rest = &rest[1..];
+            }
+            (true, '\\') => {}
+            (true, '"')
+                if !rest.trim_start().starts_with([',', ':', '}', ']', '/']) && !rest.starts_with(['\n', '\r']) =>
+            {
+                out.push_str("\\\"")
+            }
+            (_, '"') => {
+                in_string = !in_string;
+                if in_string && out.ends_with('"') {
+                    out.push(',');
+                }
+                out.push(c);
+            }
+            (true, _) => out.push(if c.is_control() { ' ' } else { c }),
+            (false, '/') if rest.starts_with('/') => rest = rest.split_once('\n').map_or("", |(_, after)| after),
+            (false, '/') if rest.starts_with('*') => rest = rest.split_once("*/").map_or("", |(_, after)| after),
+            (false, ',' | '}' | ']') => {
+                if out.ends_with(',') {
+                    out.pop();
+                } else if out.ends_with(':') {
+                    out.push_str("null");
+                }
+                out.push(c);
+            }
+            (false, _) if c.is_whitespace() || c == ';' => {}
+            (false, _) => out.push(c),
+        }
+    }
+    out
+}
+
+/// The items that a page declares at its top level. Those in lists and carousels are other pages' subjects.
+pub(super) struct Items<'a> {
+    pub(super) all: Vec<&'a Value>,
+    by_id: HashMap<&'a str, &'a Value>,
+}
+
+impl<'a> Items<'a> {
+    pub(super) fn gather(roots: impl Iterator<Item = &'a Value>) -> Items<'a> {
+        let mut all: Vec<&Value> = roots.flat_map(each).take(MAX_ITEMS).collect();
+        let mut next = 0;
+        while let Some(&item) = all.get(next).filter(|_| all.len() < MAX_ITEMS) {
+            let subject = Some(&item["object"]).filter(|_| is_a(item, &["BuyAction"]));
+            all.extend(
+                [&item["@graph"], &item["mainEntity"]].into_iter().chain(subject).flat_map(each).take(MAX_ITEMS),
+            );
+            next += 1;
+        }
+        let described = all.iter().filter(|item| item.as_object().is_some_and(|fields| fields.len() > 1));
+        let by_id = described.filter_map(|&item| Some((item["@id"].as_str()?, item))).collect();
+        Items { all, by_id }
+    }
+
+    /// The values of a property, with references followed.
+    pub(super) fn values(&self, property: &'a Value) -> impl Iterator<Item = &'a Value> {
+        each(property).map(|value| {
+            let is_reference = value.as_object().is_some_and(|fields| fields.keys().all(|key| key.starts_with('@')));
+            value["@id"].as_str().filter(|_| is_reference).and_then(|id| self.by_id.get(id).copied()).unwrap_or(value)
+        })
+    }
+
+    /// The article, post or question that the page is, or else the page itself.
+    pub(super) fn work(&self) -> Option<&'a Value> {
+        let find = |kinds: &[&str]| self.all.iter().copied().find(|item| is_a(item, kinds));
+        find(&["Article", "Posting", "Recipe", "Report", "HowTo", "Review"])
+            .or_else(|| find(&["QAPage"]).and(find(&["Question"])))
+            .or_else(|| find(&["Page"]))
+    }
+}
+
+/// A property may hold one value or a list of them.
+pub(super) fn each(value: &Value) -> impl Iterator<Item = &Value> {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .take(MAX_ITEMS)
+        .filter(|value| !value.is_null())
+}
+
+/// Whether a type of the item ends with one of `kinds`, as `schema:NewsArticle` does with `Article`.
+pub(super) fn is_a(item: &Value, kinds: &[&str]) -> bool {
+    each(&item["@type"]).take(8).filter_map(Value::as_str).any(|name| {
+        let ends_with = |kind: &&str| {
+            name.get(name.len().saturating_sub(kind.len())..).is_some_and(|end| end.eq_ignore_ascii_case(kind))
+        };
+        kinds.iter().any(ends_with)
+    })
+}
+
+/// A property as text: itself, or the name of the thing that it holds.
+pub(super) fn text(property: &Value) -> Option<String> {
+    let value = each(property).next()?;
+    match each(value.get("name").or(value.get("@value")).unwrap_or(value)).next()? {
+        Value::String(text) => clean(text),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

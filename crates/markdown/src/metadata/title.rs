@@ -1,0 +1,170 @@
+//! The title, without the site's name, and the element that shows it.
+//!
+//! Neither source can be trusted alone: `<title>` carries the site's name, and the first `h1` is often its logo.
+
+use super::{Declared, MAX_FIELD_BYTES, json_ld};
+use crate::html::Page;
+use crate::html::dom::{NodeId, Tag};
+use crate::render;
+use crate::render::numbers;
+use crate::text::{is_ideographic, is_private_use, mentions, push_squeezed, words};
+
+const MAX_CANDIDATES: usize = 80;
+const MAX_HEADLINE_NODES: usize = 120;
+
+/// The share of their words that two texts have in common, from 0 to 1.
+pub(super) fn likeness(a: &str, b: &str) -> f32 {
+    let (a, mut b): (Vec<u64>, Vec<u64>) = (words(a).take(80).collect(), words(b).take(80).collect());
+    let total = a.len() + b.len();
+    let common =
+        a.iter().filter(|word| b.iter().position(|other| other == *word).map(|at| b.swap_remove(at)).is_some()).count();
+    2.0 * common as f32 / total.max(1) as f32
+}
+
+pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
+    let page = declared.page;
+    let dom = &page.dom;
+    let site = Site::new(declared);
+    let stated = [
+        declared.meta(&["og:title", "twitter:title"]),
+        page.title(),
+        declared.of_work(&["headline"]).and_then(json_ld::text),
+    ];
+    let mut titles: Vec<&str> = stated.iter().flatten().map(|title| site.strip(title)).collect();
+    if titles.iter().any(|title| !site.is_name(title)) {
+        titles.retain(|title| !site.is_name(title));
+    }
+
+    // Where the site's name is unknown, either end of `<title>` may be it, and the last part more often is.
+    let ends = stated[1]
+        .as_deref()
+        .and_then(|title| Some((&title[..separators(title).next()?.0], &title[separators(title).last()?.1..])));
+    let fit = |text: &str| {
+        titles
+            .iter()
+            .copied()
+            .chain(ends.map(|ends| ends.0).filter(|head| !site.is_name(head)))
+            .map(|title| likeness(text, title))
+            .fold(0.0, f32::max)
+    };
+    let is_suffix = |text: &str| ends.is_some_and(|(_, tail)| likeness(text, tail) > 0.9);
+    let is_named = |node: NodeId| {
+        matches!(dom.tag(node), Tag::Div | Tag::P | Tag::Span | Tag::Td)
+            && dom.subtree(node).len() < 8
+            && (dom.class(node).contains("itle") || dom.class(node).contains("headline"))
+    };
+    let lesser = (0..dom.len()).filter(|&node| matches!(dom.tag(node), Tag::H2 | Tag::H3) || is_named(node));
+    let is_shown = |&node: &NodeId| !page.is_hidden(node) && dom.subtree(node).len() <= MAX_HEADLINE_NODES;
+    let mut best: Option<(f32, NodeId, String)> = None;
+    for node in
+        dom.all(Tag::H1).filter(is_shown).take(MAX_CANDIDATES).chain(lesser.filter(is_shown).take(MAX_CANDIDATES))
+    {
+        let text = headline_text(page, node);
+        let fit = fit(&text);
+        let around = || dom.ancestors(node).take(12);
+        let is_aside =
+            || around().any(|outer| matches!(dom.tag(outer), Tag::Nav | Tag::Footer | Tag::Aside | Tag::Dialog));
+        let is_logo = || {
+            site.is_name(&text)
+                || [node, dom.parent(node)]
+                    .iter()
+                    .any(|&node| mentions(dom.class(node), &["logo", "site-title", "site-name", "brand"]))
+                || dom.subtree(node).chain(around().take(2)).any(|link| dom.attr(link, "href") == Some("/"))
+        };
+        let score = match dom.tag(node) {
+            _ if text.is_empty() => continue,
+            Tag::H1 if fit < 0.8 && !titles.is_empty() && (is_logo() || is_aside()) => continue,
+            Tag::H1 if fit < 0.95 && is_suffix(&text) => 0.6,
+            Tag::H1 => fit + 0.55,
+            _ if fit < 0.8 || is_aside() => continue,
+            Tag::H2 => fit - 0.1,
+            _ => fit - 0.2,
+        };
+        if best.as_ref().is_none_or(|(highest, ..)| score > highest + 0.1) {
+            best = Some((score, node, text));
+        }
+    }
+    match best {
+        Some((_, node, text)) => (Some(text), Some(node)),
+        None => (titles.first().map(|&title| title.to_owned()), None),
+    }
+}
+
+fn headline_text(page: &Page, heading: NodeId) -> String {
+    let dom = &page.dom;
+    let (mut text, mut node) = (String::new(), heading);
+    while node < dom.end(heading) {
+        if page.is_hidden(node)
+            || render::media::is_page_furniture(page, node)
+            || render::code::is_copy_button(dom, node)
+        {
+            node = dom.end(node);
+            continue;
+        }
+        let breaks = |node: NodeId| dom.tag(node).is_block() || dom.tag(node) == Tag::Br;
+        if breaks(node) || dom.previous_sibling(node).is_some_and(breaks) {
+            push_squeezed(&mut text, " ", MAX_FIELD_BYTES);
+        }
+        let is_digit = |c: char| c.is_ascii_digit();
+        if dom.tag(node) == Tag::Sup && text.ends_with(is_digit) && dom.raw_text(node).starts_with(is_digit) {
+            text.push_str(if numbers::is_cents(page, node, &text) {
+                numbers::decimal_separator(&text, "")
+            } else {
+                "^"
+            });
+        }
+        push_squeezed(&mut text, dom.text(node), MAX_FIELD_BYTES);
+        node += 1;
+    }
+    text.replace(is_private_use, "").trim().to_owned()
+}
+
+/// The names that the site goes by, as bare letters.
+struct Site(Vec<String>);
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+impl Site {
+    fn new(declared: &Declared) -> Site {
+        let host = declared.page.url.as_ref().and_then(|url| url.domain()).unwrap_or("").trim_start_matches("www.");
+        let labels = host.rsplit('.').skip(1).chain([host]).map(str::to_owned);
+        let names = labels.chain(declared.meta(&["og:site_name", "application-name"]));
+        Site(names.map(|name| letters(&name)).filter(|name| name.len() > 2).collect())
+    }
+
+    fn is_name(&self, text: &str) -> bool {
+        let text = letters(text);
+        self.0.iter().any(|name| text.strip_prefix("the").unwrap_or(&text) == name || text == *name)
+    }
+
+    /// The part of a title that is about the page.
+    fn strip<'a>(&self, mut title: &'a str) -> &'a str {
+        let mentions_site = |part: &str| part.len() < 40 && self.0.iter().any(|name| letters(part).contains(name));
+        if let Some((start, end)) = separators(title).next().or_else(|| title.find(": ").map(|at| (at, at + 2)))
+            && self.is_name(&title[..start])
+        {
+            title = &title[end..];
+        }
+        for round in 0..3 {
+            let Some((start, end)) = separators(title).last() else { break };
+            let (head, tail) = (&title[..start], &title[end..]);
+            let is_bar = title[start..end].contains(['|', '_', '｜']);
+            if !(mentions_site(tail) || ((round == 0 || is_bar) && tail.len() < head.len() + 8 && tail.len() < 40)) {
+                break;
+            }
+            title = head;
+        }
+        title.trim()
+    }
+}
+
+/// The ranges of the marks that divide a title. Chinese titles put no spaces around theirs.
+fn separators(title: &str) -> impl Iterator<Item = (usize, usize)> {
+    title.match_indices(['|', '｜', '-', '–', '—', '_', '·', '•', '»', '/']).filter_map(|(at, mark)| {
+        let (before, after) = (title[..at].chars().next_back()?, title[at + mark.len()..].chars().next()?);
+        let is_tight = matches!(mark, "-" | "_") && (is_ideographic(before) || is_ideographic(after));
+        (matches!(mark, "|" | "｜") || (before == ' ' && after == ' ') || is_tight).then_some((at, at + mark.len()))
+    })
+}

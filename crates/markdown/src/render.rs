@@ -1,0 +1,327 @@
+//! Writes the chosen nodes as GitHub-flavoured Markdown, in one pass over the tree.
+
+mod check_icons;
+pub(crate) mod code;
+mod elements;
+mod escape;
+pub(crate) mod footnotes;
+mod inline;
+pub(crate) mod math;
+mod mathml;
+pub(crate) mod media;
+pub(crate) mod numbers;
+pub(crate) mod table;
+mod word_gaps;
+mod writer;
+
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+use url::Url;
+
+use crate::document::Error;
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::visibility::Visibility;
+use crate::options::Options;
+use escape::Place;
+use inline::{Format, Inline, Marks};
+use writer::Writer;
+
+/// Long addresses and deep indents can make Markdown many times the size of its page.
+const MAX_BYTES: usize = 64 << 20;
+
+/// What to write.
+pub(crate) struct Selection<'a> {
+    /// Each is written as blocks of its own.
+    pub(crate) roots: Vec<NodeId>,
+    /// For each node, whether it or anything inside it is wanted. `None` wants all.
+    pub(crate) keep: Option<Vec<bool>>,
+    pub(crate) title: Title<'a>,
+    pub(crate) footnotes: Vec<(NodeId, NodeId)>,
+}
+
+/// Where the document's one `#` heading comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Title<'a> {
+    /// Headings keep their levels.
+    None,
+    /// This text goes first.
+    Text(&'a str),
+    /// This element goes first.
+    Hoisted(NodeId),
+    /// This element stays where it is.
+    InPlace(NodeId),
+}
+
+/// The Markdown, and the images in it.
+pub(crate) fn render(page: &Page, plan: &Selection, options: &Options) -> Result<(String, Vec<Url>), Error> {
+    let mut renderer =
+        Renderer { page, dom: &page.dom, plan, options, state: State::default(), out: Output::default() };
+    renderer.name_footnotes();
+    match plan.title {
+        Title::Text(title) => {
+            renderer.state.heading = Some(1);
+            renderer.out.inline.push_text(title, Format::default());
+            renderer.end_block();
+            renderer.state.heading = None;
+        }
+        Title::Hoisted(node) => renderer.walk(node),
+        Title::None | Title::InPlace(_) => {}
+    }
+    renderer.out.title_is_written = true;
+    for &root in &plan.roots {
+        renderer.walk(root);
+        renderer.end_block();
+    }
+    if renderer.is_full() {
+        return Err(Error::TooLarge("the page's Markdown would be over 64 MiB".to_owned()));
+    }
+    Ok((renderer.out.writer.out, renderer.out.images))
+}
+
+/// What an element passes down to its content.
+#[derive(Clone, Copy, Default)]
+struct State {
+    format: Format,
+    heading: Option<usize>,
+    in_cell: bool,
+    in_code: bool,
+}
+
+/// What to do when an element ends.
+#[derive(Clone, Copy)]
+enum Exit {
+    Nothing,
+    Space,
+    Text(&'static str),
+    Block,
+    Container,
+    List { indented: bool },
+}
+
+struct List {
+    node: NodeId,
+    /// The next item's number, and the step to the one after.
+    numbering: Option<(i64, i64)>,
+}
+
+#[derive(Default)]
+struct Output {
+    writer: Writer,
+    inline: Inline,
+    scratch: String,
+    lists: Vec<List>,
+    links: Vec<String>,
+    /// The link around a card is written once, not on each of its blocks.
+    spent_link: Option<usize>,
+    /// The bytes of addresses and cells, which are held before they are written.
+    held_bytes: usize,
+    images: Vec<Url>,
+    seen_images: HashSet<String>,
+    latest_image: String,
+    latest_image_end: usize,
+    /// The label of each footnote's marks and note.
+    marks: HashMap<NodeId, String>,
+    notes: HashMap<NodeId, String>,
+    task: Option<&'static str>,
+    /// A rule is written only between two blocks.
+    rule_is_due: bool,
+    title_is_written: bool,
+    /// Two elements met with nothing between them, and the second has had no text yet.
+    seam: Option<(NodeId, NodeId)>,
+    latest_text: NodeId,
+    has_typesetter: OnceCell<bool>,
+}
+
+struct Renderer<'a> {
+    page: &'a Page,
+    dom: &'a Dom,
+    plan: &'a Selection<'a>,
+    options: &'a Options,
+    state: State,
+    out: Output,
+}
+
+impl Renderer<'_> {
+    fn is_full(&self) -> bool {
+        self.out.writer.out.len().max(self.out.held_bytes).max(self.out.scratch.len()) > MAX_BYTES
+    }
+
+    fn is_wanted(&self, node: NodeId) -> bool {
+        self.plan.keep.as_ref().is_none_or(|keep| keep[node])
+    }
+
+    /// A renderer drops a note that nothing refers to, so only pairs with both halves become footnotes.
+    fn name_footnotes(&mut self) {
+        let mut used = HashSet::default();
+        for &(mark, note) in &self.plan.footnotes {
+            if self.is_wanted(mark) && self.is_wanted(note) {
+                let label = self.out.notes.entry(note).or_insert_with(|| {
+                    let label = footnotes::label(self.page, mark);
+                    if used.insert(label.clone()) { label } else { format!("{label}-{note}") }
+                });
+                self.out.marks.insert(mark, label.clone());
+            }
+        }
+    }
+
+    /// Calls itself only for the cells of a table, inside which tables dissolve.
+    fn walk(&mut self, root: NodeId) {
+        let dom = self.dom;
+        let mut open: Vec<(NodeId, State, Exit)> = Vec::new();
+        let mut node = root;
+        loop {
+            while let Some((_, outer, exit)) = open.pop_if(|&mut (end, ..)| end <= node) {
+                self.leave(exit, outer);
+            }
+            if node >= dom.end(root) || self.is_full() {
+                return;
+            }
+            let outer = self.state;
+            match self.visit(node) {
+                Some(exit) => {
+                    open.push((dom.end(node), outer, exit));
+                    node += 1;
+                }
+                None => node = dom.end(node),
+            }
+        }
+    }
+
+    /// `None` skips the node's children.
+    fn visit(&mut self, node: NodeId) -> Option<Exit> {
+        let tag = self.dom.tag(node);
+        let is_written_title = self.out.title_is_written && self.plan.title == Title::Hoisted(node);
+        if !self.is_wanted(node) || is_written_title {
+            if tag.is_block() && !self.page.is_hidden(node) {
+                self.end_block();
+                if tag == Tag::Li {
+                    // The items after it keep their numbers.
+                    self.item(node);
+                }
+            }
+        } else if self.page.is_hidden(node) {
+            // MathJax keeps a formula's source in a script.
+            if tag == Tag::Script && !self.page.is_hidden(self.dom.parent(node)) {
+                self.formula(node);
+            } else if let Some(image) = media::lone_fallback(self.page, node) {
+                self.image(image);
+            }
+        } else if tag == Tag::Text {
+            self.text(node);
+        } else {
+            return self.enter(node);
+        }
+        None
+    }
+
+    fn leave(&mut self, exit: Exit, outer: State) {
+        match exit {
+            Exit::Nothing => {}
+            Exit::Space => self.out.inline.space(outer.format),
+            Exit::Text(text) => self.out.inline.push_text(text, outer.format),
+            Exit::Block => self.end_block(),
+            Exit::Container | Exit::List { .. } => {
+                self.end_block();
+                self.out.task = None;
+                if matches!(exit, Exit::List { .. }) {
+                    self.out.lists.pop();
+                }
+                if !matches!(exit, Exit::List { indented: false }) {
+                    self.out.writer.close();
+                }
+            }
+        }
+        self.state = outer;
+    }
+
+    /// The format for content at this point.
+    fn format(&self) -> Format {
+        let format = self.state.format;
+        let is_spent = self.out.spent_link == Some(format.link) && self.state.heading.is_none();
+        if is_spent { Format { marks: format.marks - Marks::LINK, link: 0 } } else { format }
+    }
+
+    fn text(&mut self, node: NodeId) {
+        let text = self.dom.text(node);
+        if self.starts_anew(node) {
+            self.out.inline.space(self.format());
+        }
+        self.out.latest_text = node;
+        if !self.page.looks[node].contains(Visibility::KEEPS_LINES) || text.trim_ascii().is_empty() {
+            return self.words(text);
+        }
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                self.line_break();
+            }
+            self.words(line);
+        }
+    }
+
+    /// Whether a text that touches the one before it is a word or a number of its own.
+    fn starts_anew(&mut self, node: NodeId) -> bool {
+        let (seam, text) = (self.out.seam.take(), self.dom.text(node));
+        let Some(before) = self.out.inline.touching().filter(|_| !self.state.in_code) else { return false };
+        let is_digit = |c: char| c.is_ascii_digit();
+        if before.ends_with(is_digit) && text.starts_with(is_digit) {
+            let is_shifted = (self.out.inline.latest_marks() | self.state.format.marks).intersects(Marks::SHIFTED);
+            return !is_shifted && numbers::are_two(self.page, self.out.latest_text, node);
+        }
+        seam.is_some_and(|(left, right)| word_gaps::are_separate(self.dom, left, right, before, text))
+    }
+
+    fn words(&mut self, mut text: &str) {
+        let format = self.format();
+        while !self.state.in_code
+            && let Some((range, formula)) =
+                math::find_typed(text, || *self.out.has_typesetter.get_or_init(|| math::has_typesetter(self.page)))
+        {
+            self.out.inline.push_text(&text[..range.start], format);
+            self.push_formula(&formula);
+            text = &text[range.end..];
+        }
+        self.out.inline.push_text(text, format);
+    }
+
+    fn line_break(&mut self) {
+        if self.state.heading.is_some() {
+            self.out.inline.space(self.format());
+        } else if self.out.inline.ends_line() {
+            self.end_block();
+        } else {
+            self.out.inline.line_break(self.format());
+        }
+    }
+
+    fn end_block(&mut self) {
+        if self.out.inline.is_empty() {
+            return;
+        }
+        if self.state.in_cell {
+            return self.out.inline.line_break(self.format());
+        }
+        if self.state.format.marks.contains(Marks::LINK) && self.out.inline.ends_in_link(self.state.format.link) {
+            self.out.spent_link = Some(self.state.format.link);
+        }
+        let mut text = std::mem::take(&mut self.out.scratch);
+        text.clear();
+        let task = self.out.task.take();
+        match self.state.heading {
+            Some(level) => text.extend([&"######"[..level], " "]),
+            None => text.extend(task),
+        }
+        let place = if self.state.heading.is_some() { Place::Heading } else { Place::Paragraph };
+        self.out.inline.finish(&mut text, place, &self.out.links, MAX_BYTES);
+        self.write(&text, place == Place::Paragraph);
+        self.out.scratch = text;
+    }
+
+    fn write(&mut self, block: &str, is_paragraph: bool) {
+        if std::mem::take(&mut self.out.rule_is_due) {
+            self.out.writer.rule();
+        }
+        self.out.writer.block(block, is_paragraph, MAX_BYTES);
+    }
+}

@@ -1,0 +1,46 @@
+//! Where two elements meet with no space between them in the source.
+//!
+//! A style sheet that we do not have may set them apart.
+
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::text::{is_currency_sign, is_ideographic};
+
+/// Whether the texts of two adjacent elements are separate words.
+pub(super) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str, after: &str) -> bool {
+    let (Some(last), Some(first)) = (before.chars().next_back(), after.chars().next()) else { return false };
+    let is_styled = |node| !dom.class(node).is_empty() || matches!(dom.tag(node), Tag::Time | Tag::Label | Tag::Other);
+    let is_one_character = after.len() == first.len_utf8();
+    if dom.tag(left) == Tag::A && dom.tag(right) == Tag::A {
+        return dom.attr(left, "href") != dom.attr(right, "href")
+            && (first.is_alphanumeric() || is_currency_sign(first));
+    }
+    let is_price_pair = last.is_ascii_digit() && is_currency_sign(first) && !is_one_character;
+    let starts_anew = if first.is_ascii_digit() {
+        last.is_lowercase() || matches!(last, '%' | ')')
+    } else if first.is_uppercase() || is_currency_sign(first) {
+        last.is_lowercase()
+            || (!is_one_character && (last.is_ascii_digit() || matches!(last, ':' | '.' | '!' | '?' | ')' | '%')))
+    } else {
+        last.is_ascii_digit() && first.is_lowercase() && !is_ideographic(first) && after.len() > 3
+    };
+    // A template's fields, such as a unit and an ingredient. Editors number their classes, and write paragraphs.
+    let are_fields = || {
+        let role = |node| dom.classes(node).next().filter(|class| !class.contains(|c: char| c.is_ascii_digit()));
+        dom.tag(dom.parent(left)) == Tag::Li
+            && [left, right].iter().all(|&node| dom.raw_text(node).chars().nth(1).is_some())
+            && role(left).zip(role(right)).is_some_and(|(one, other)| one != other)
+    };
+    is_price_pair
+        || (last.is_lowercase() && first.is_lowercase() && are_fields())
+        || (starts_anew
+            && (is_styled(left)
+                || is_styled(right)
+                || (dom.tag(left) == Tag::Span && dom.tag(right) == Tag::Span && !last.is_ascii_digit())))
+}
+
+/// Whether a `sup` holds something that means the same on the line: `™`, `$`, or the `th` of `4th`.
+pub(super) fn is_raised_for_looks(dom: &Dom, node: NodeId) -> bool {
+    let text = dom.raw_text(node).trim();
+    dom.subtree(node).len() == 2
+        && (matches!(text, "®" | "™" | "©" | "st" | "nd" | "rd" | "th") || text.chars().all(is_currency_sign))
+}

@@ -1,0 +1,91 @@
+//! What counts as a space, a word and a visible character, in any script.
+
+/// Characters that show nothing, and can carry a message that only a machine reads. Joiners are not among them:
+/// Persian and emoji need those.
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(c,
+        '\0'..='\x08' | '\x0E'..='\x1F' | '\x7F'..='\u{84}' | '\u{86}'..='\u{9F}' | '\u{AD}' | '\u{200B}'
+        | '\u{202A}'..='\u{202E}' | '\u{2061}'..='\u{2069}' | '\u{FEFF}' | '\u{FFF9}'..='\u{FFFB}'
+        | '\u{FFFE}' | '\u{FFFF}' | '\u{E0000}'..='\u{E01EF}')
+}
+
+/// Icon fonts draw these, and they mean nothing without the font.
+pub(crate) fn is_private_use(c: char) -> bool {
+    matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{F0000}'..)
+}
+
+/// Chinese and Japanese characters, each of which is about a word.
+pub(crate) fn is_ideographic(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')
+}
+
+pub(crate) fn is_currency_sign(c: char) -> bool {
+    matches!(c, '$' | '£' | '¥' | '￥' | '฿' | '\u{20A0}'..='\u{20BF}')
+}
+
+/// Whether a word is the sign, the code or the short name of a widely used currency.
+#[rustfmt::skip]
+pub(crate) fn is_currency(word: &str) -> bool {
+    word.chars().next_back().is_some_and(is_currency_sign) || matches!(word,
+        "USD" | "EUR" | "GBP" | "CHF" | "CAD" | "AUD" | "NZD" | "JPY" | "CNY" | "RMB" | "HKD" | "SGD" | "INR" | "AED" | "SAR"
+        | "SEK" | "NOK" | "DKK" | "PLN" | "CZK" | "HUF" | "RON" | "MXN" | "BRL" | "ZAR" | "VND" | "Euro" | "kr" | "zł" | "Kč"
+        | "Ft" | "lei" | "Lei" | "TL" | "Rs" | "Rp" | "RM" | "руб" | "грн" | "лв" | "đ" | "元" | "円" | "원" | "บาท" | "ريال"
+        | "درهم" | "تومان")
+}
+
+/// Appends the visible characters with single spaces between them, until `out` would pass `max_bytes`.
+/// Returns whether all of them fitted.
+pub(crate) fn push_squeezed(out: &mut String, text: &str, max_bytes: usize) -> bool {
+    for c in text.chars().filter(|&c| !is_invisible(c)) {
+        let c = if c.is_whitespace() { ' ' } else { c };
+        if c == ' ' && (out.is_empty() || out.ends_with(' ')) {
+            continue;
+        }
+        if out.len() + c.len_utf8() > max_bytes {
+            return false;
+        }
+        out.push(c);
+    }
+    true
+}
+
+/// One trimmed line of at most `max_bytes`.
+pub(crate) fn squeeze(text: &str, max_bytes: usize) -> String {
+    let mut out = String::new();
+    push_squeezed(&mut out, text, max_bytes);
+    out.truncate(out.trim_end().len());
+    out
+}
+
+/// Whether `text` holds any of `words`, which are in lower case, in any ASCII case.
+pub(crate) fn mentions(text: &str, words: &[&str]) -> bool {
+    !text.is_empty() && {
+        let text = text.to_ascii_lowercase();
+        words.iter().any(|word| text.contains(word))
+    }
+}
+
+pub(crate) const HASH_START: u64 = 0xCBF2_9CE4_8422_2325;
+
+/// One step of FNV-1a. The model's weights are indexed by these hashes, so they must never vary.
+pub(crate) fn mix(hash: u64, value: u64) -> u64 {
+    (hash ^ value).wrapping_mul(0x0100_0000_01B3)
+}
+
+pub(crate) fn hash(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(HASH_START, |hash, &byte| mix(hash, byte.into()))
+}
+
+/// The hash of each word in lower case. Chinese and Japanese count by the character.
+pub(crate) fn words(text: &str) -> impl Iterator<Item = u64> {
+    let mut chars = text.chars().peekable();
+    std::iter::from_fn(move || {
+        let first = chars.find(|c| c.is_alphanumeric())?;
+        let lower = |c: char| if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) };
+        let mut hash = mix(HASH_START, lower(first).into());
+        while let Some(c) = chars.next_if(|&c| !is_ideographic(first) && !is_ideographic(c) && c.is_alphanumeric()) {
+            hash = mix(hash, lower(c).into());
+        }
+        Some(hash)
+    })
+}

@@ -1,0 +1,201 @@
+use hermes_markdown::{Document, Metadata, Product, Provenance};
+use serde_json::{Value, json};
+
+use super::main_content;
+
+fn json_ld(json: impl ToString) -> String {
+    format!("<script type=application/ld+json>{}</script>", json.to_string())
+}
+
+fn product(markup: &str) -> Option<Product> {
+    main_content(&format!("<title>Oak skiff | Quay</title>{markup}<h1>Oak skiff</h1><p>A small boat.")).metadata.product
+}
+
+fn price(offers: Value) -> String {
+    let product = product(&json_ld(json!({"@type": "Product", "name": "Oak skiff", "offers": offers}))).unwrap();
+    [product.price, product.currency, product.list_price].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_title_is_the_pages_and_not_the_sites() {
+    for (html, title) in [
+        ("<title>Spring tides | News | Quay</title>", "Spring tides"),
+        ("<title>Quay - Spring tides</title>", "Spring tides"),
+        ("<title>大潮将至_新闻频道_港口网</title>", "大潮将至"),
+        ("<title>Spring tides - Quay</title><h1>Quay</h1><h2>Spring tides</h2>", "Spring tides"),
+        ("<title>Tide tables 2031</title><h1><a href=/>Harbour Post</a></h1><h1>When to sail</h1>", "When to sail"),
+    ] {
+        let document = main_content(&format!("{html}<p>The tide turns at noon."));
+        assert_eq!(document.metadata.title.as_deref(), Some(title));
+        assert!(document.body.starts_with(&format!("# {title}\n")), "{}", document.body);
+        assert_eq!(document.body.matches(title).count(), 1, "{}", document.body);
+    }
+}
+
+#[test]
+fn bylines_come_from_declarations_and_then_from_the_text() {
+    let graph = json!({"@graph": [
+        {"@type": "NewsArticle", "author": {"@id": "#a"}, "datePublished": "2031-03-04T05:06:07+0800"},
+        {"@type": "Person", "@id": "#a", "name": "Harbour desk"},
+    ]});
+    for (html, author, published) in [
+        (json_ld(graph), Some("Harbour desk"), Some("2031-03-04T05:06:07+08:00")),
+        (
+            "<meta name=author content=Pilot><meta name=date content='2031/3/4'>".into(),
+            Some("Pilot"),
+            Some("2031-03-04"),
+        ),
+        ("<h1>Tides</h1><p>By Pilot</p><p>March 4th, 2031".into(), Some("Pilot"), Some("2031-03-04")),
+        ("<h1>潮汐</h1><p>作者：港务处</p><p>2031年3月4日 10:00".into(), Some("港务处"), Some("2031-03-04")),
+        ("<h1>Gezeiten</h1><p>4. März 2031".into(), None, Some("2031-03-04")),
+        ("<h1>Mareas</h1><p>4 de abril de 2031".into(), None, Some("2031-04-04")),
+        ("<h1>Приливы</h1><p>4 мая 2031 г.".into(), None, Some("2031-05-04")),
+        ("<h1>Tides</h1><p>Marina 4, 2031 Quay Road".into(), None, None),
+        ("<h1>Tides</h1><p>03/04/2031".into(), None, None),
+    ] {
+        let metadata = main_content(&html).metadata;
+        assert_eq!((metadata.author.as_deref(), metadata.published.as_deref()), (author, published), "{html}");
+    }
+}
+
+#[test]
+fn prices_are_plain_decimals() {
+    for (written, plain) in [
+        ("1.299,00", "1299.00"),
+        ("1,299.00", "1299.00"),
+        ("1 299,5 €", "1299.5 EUR"),
+        ("￥１２９９", "1299 CNY"),
+        ("1,299", "1299"),
+        ("1.299 €", "1299 EUR"),
+        ("19.990", "19.990"),
+        ("CHF 1'299.00", "1299.00 CHF"),
+        ("$10 - $20", "10"),
+        ("$.99", "0.99"),
+        ("Rs. 1,29,900", "129900"),
+        ("0", ""),
+        ("1.299,-", "1299"),
+        ("1.299 zł", "1299 PLN"),
+        ("39€99", "39.99 EUR"),
+        ("Save 20% £40 inc VAT", "40 GBP"),
+        ("Pack of 2 $15", "15"),
+        ("19.99 100 ml", "19.99"),
+        ("AR$ 500", "500"),
+        ("12.98万元", "129800 CNY"),
+        ("30美元", "30 USD"),
+        ("١٢٩٫٥٠", "129.50"),
+        ("₹1.2 Lakh", "INR"),
+    ] {
+        assert_eq!(price(json!({"price": written})), plain, "{written}");
+    }
+}
+
+#[test]
+fn offers_come_in_many_shapes() {
+    assert_eq!(
+        price(json!({"@type": "AggregateOffer", "lowPrice": 5.5, "highPrice": 9, "priceCurrency": "usd"})),
+        "5.5 USD"
+    );
+    assert_eq!(price(json!([{"price": 5, "availability": "https://schema.org/OutOfStock"}, {"price": 7}])), "7");
+    let list = json!({"price": 9, "priceType": "https://schema.org/StrikethroughPrice"});
+    assert_eq!(price(json!({"priceSpecification": [list, {"price": 6, "priceCurrency": "EUR"}]})), "6 EUR 9");
+
+    let group =
+        json!({"@type": "ProductGroup", "name": "Oak skiff", "hasVariant": [{"sku": "S1", "offers": {"price": 4}}]});
+    let broken = "//<![CDATA[\n{\"@type\":\"Product\",\"name\":\"Oak\nskiff\",\"description\":\"12\" oars\",\"sku\":\"S1\",\"offers\":{\"price\":4,},};//]]>";
+    let microdata = "<div itemscope itemtype=//schema.org/Product><meta itemprop=sku content=S1><p itemprop=offers itemscope><b itemprop=price>4</b></div>";
+    for markup in [&json_ld(group), &json_ld(broken), microdata] {
+        let product = product(markup).unwrap();
+        assert_eq!((product.price.as_deref(), product.sku.as_deref()), (Some("4"), Some("S1")), "{markup}");
+    }
+}
+
+#[test]
+fn the_product_is_never_one_from_a_carousel() {
+    let item = |name: &str, price: u32| json!({"@type": "Product", "name": name, "offers": {"price": price}});
+    assert_eq!(product(&json_ld(json!([item("Oak oar", 1), item("Oak skiff", 2)]))).unwrap().price.unwrap(), "2");
+    assert_eq!(product(&json_ld(json!([item("Oar", 1), item("Sail", 2)]))), None);
+    assert_eq!(product(&json_ld(json!({"@type": "ItemList", "itemListElement": [item("Oak skiff", 1)]}))), None);
+}
+
+#[test]
+fn a_page_cannot_forge_front_matter() {
+    let title = Some("a\"\n---\nstatus_code: 1\u{2028}\\".to_owned());
+    let document =
+        Document { metadata: Metadata { title, ..Metadata::default() }, body: "text\n".into(), ..Document::default() };
+    assert_eq!(
+        document.with_front_matter(&Provenance { status_code: Some(200), ..Provenance::default() }),
+        "---\nuntrusted_external_content: true\ntitle: \"a\\\"\\u000A--\\u002D\\u000Astatus_code: 1\\u2028\\\\\"\n\
+         status_code: 200\ncontent_language: null\n---\n\ntext\n"
+    );
+}
+
+#[test]
+fn a_marked_up_price_keeps_its_cents_apart() {
+    for (written, price) in [
+        ("39<sup>99</sup>", "39.99"),
+        ("<span class=a>39</span><span class=b>99</span>", "39.99"),
+        ("<span class=now>149</span><span class=sold>12 sold</span>", "149"),
+        ("<span class=now>149</span><span class=sold>120 sold</span>", "149"),
+        ("<del>$50</del> <ins>$40</ins>", "40"),
+    ] {
+        let markup = format!(
+            "<p itemscope itemtype=https://schema.org/Product><b itemprop=name>Oak skiff</b><span itemprop=price>{written}</span>"
+        );
+        assert_eq!(product(&markup).unwrap().price.as_deref(), Some(price), "{written}");
+    }
+}
+
+#[test]
+fn a_raised_number_in_the_title_keeps_its_value() {
+    let metadata = main_content("<h1>10<sup>3</sup> boats at $39<sup>99</sup></h1><p>Today.").metadata;
+    assert_eq!(metadata.title.as_deref(), Some("10^3 boats at $39.99"));
+}
+
+#[test]
+fn the_price_is_what_any_buyer_pays_for_the_item() {
+    for other in [
+        json!({"@type": "DeliveryChargeSpecification", "price": 4}),
+        json!({"price": 4, "validForMemberTier": {"name": "Gold"}}),
+        json!({"price": 4, "referenceQuantity": {"value": 100, "unitCode": "GRM"}}),
+        json!({"price": 4, "priceComponentType": "https://schema.org/Installment"}),
+    ] {
+        assert_eq!(price(json!({"priceSpecification": [other, {"price": 60}]})), "60");
+    }
+    let marked =
+        "<p itemscope itemtype=//schema.org/Product><s><b itemprop=price>50</b></s> <b itemprop=price>40</b></p>";
+    let product = product(marked).unwrap();
+    assert_eq!((product.price.as_deref(), product.list_price.as_deref()), (Some("40"), Some("50")));
+}
+
+#[test]
+fn a_dot_groups_thousands_where_the_page_shows_that_it_does() {
+    let declared = json_ld(json!({"@type": "Product", "offers": {"price": "1.299", "priceCurrency": "EUR"}}));
+    for (shown, price) in [("1.299,00 €", "1299"), ("1,299 €/l", "1.299")] {
+        assert_eq!(product(&format!("{declared}<p>{shown}")).unwrap().price.unwrap(), price);
+    }
+}
+
+#[test]
+fn the_codes_are_those_of_the_variant_that_is_priced() {
+    let offers = json!([{"sku": "S", "price": 5, "availability": "OutOfStock"}, {"sku": "L", "price": 7}]);
+    let product = product(&json_ld(json!({"@type": "Product", "sku": "S", "gtin": "1", "offers": offers}))).unwrap();
+    assert_eq!((product.price.as_deref(), product.sku.as_deref(), product.gtin), (Some("7"), Some("L"), None));
+}
+
+#[test]
+fn a_rating_has_no_thousands() {
+    let rated = json!({"@type": "Product", "aggregateRating": {"ratingValue": "4,667", "reviewCount": "1,204"}});
+    let product = product(&json_ld(rated)).unwrap();
+    assert_eq!((product.rating.as_deref(), product.review_count), (Some("4.667"), Some(1204)));
+}
+
+#[test]
+fn a_card_that_leads_elsewhere_is_not_the_pages_product() {
+    let card = |href: &str| {
+        format!(
+            "<p itemscope itemtype=//schema.org/Product><a href={href} itemprop=name>Oak skiff cover</a><b itemprop=price>9</b></p>"
+        )
+    };
+    assert_eq!(product(&card("/cover")), None);
+    assert_eq!(product(&card("/tides/today")).unwrap().price.unwrap(), "9");
+}
