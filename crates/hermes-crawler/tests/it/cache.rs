@@ -1,4 +1,4 @@
-//! The cache, and results that outlive their process.
+//! Tests of the cache and of reading stored results after a restart.
 
 use hermes_test_support::pages::article;
 use hermes_test_support::{Reply, Site, Transport, at_once, eventually, outcome};
@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::product;
 
 #[test]
-fn the_key_ignores_tracking_but_the_request_does_not() {
+fn tracking_parameters_are_sent_but_left_out_of_the_cache_key() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("/", article(""));
     let first = server.crawl(&site.url("/?row=1&utm_source=letter"));
@@ -23,7 +23,7 @@ fn the_key_ignores_tracking_but_the_request_does_not() {
 }
 
 #[test]
-fn a_refresh_replaces_what_the_cache_serves() {
+fn force_refresh_replaces_the_cached_result() {
     let (site, server) = (Site::start(), product().serve());
     site.route("/", |request| {
         article(&format!("<p>This is visit number {} to the page.</p>", request.earlier + 1)).into()
@@ -34,7 +34,7 @@ fn a_refresh_replaces_what_the_cache_serves() {
 }
 
 #[test]
-fn a_result_goes_stale() {
+fn cached_result_expires() {
     let (site, server) = (Site::start(), product().with("CACHE_TTL_SECONDS", 0.5).serve());
     site.serve("/", article(""));
     server.crawl(&site.url("/"));
@@ -43,7 +43,7 @@ fn a_result_goes_stale() {
 }
 
 #[test]
-fn another_locale_or_caller_has_a_cache_of_its_own() {
+fn cache_is_separate_for_each_locale_and_caller() {
     let (site, product) = (Site::start(), product());
     site.serve("/", article(""));
     let url = site.url("/");
@@ -58,7 +58,7 @@ fn another_locale_or_caller_has_a_cache_of_its_own() {
 }
 
 #[test]
-fn a_result_outlives_a_killed_process() {
+fn result_survives_a_killed_process() {
     let (site, product) = (Site::start(), product());
     site.serve("/", article(""));
     let first = product.serve();
@@ -70,7 +70,7 @@ fn a_result_outlives_a_killed_process() {
 }
 
 #[test]
-fn several_processes_share_one_fresh_folder() {
+fn several_processes_can_share_a_new_data_folder() {
     let (site, product) = (Site::start(), product());
     site.serve("*", article(""));
     at_once(4, |process| {
@@ -83,7 +83,7 @@ fn several_processes_share_one_fresh_folder() {
 }
 
 #[test]
-fn a_job_id_never_becomes_a_path() {
+fn job_id_is_never_used_as_a_path() {
     let server = product().serve();
     for job_id in ["cr_missing", "../../store.sqlite3", "cr_a\0b", "cr_' OR '1'='1"] {
         assert_eq!(outcome(&server.call("read_crawl_result", json!({"job_id": job_id}))), ("FAILED", "JOB_NOT_FOUND"));
@@ -93,7 +93,7 @@ fn a_job_id_never_becomes_a_path() {
 }
 
 #[test]
-fn a_page_that_has_gone_is_not_served_again() {
+fn removed_page_is_no_longer_served_from_the_cache() {
     let (site, server) = (Site::start(), product().serve());
     let (url, refresh) = (site.url("/"), json!({"force_refresh": true}));
     site.serve("/", article(""));
@@ -105,7 +105,7 @@ fn a_page_that_has_gone_is_not_served_again() {
 }
 
 #[test]
-fn a_server_sweeps_as_it_starts() {
+fn server_cleans_up_the_store_at_startup() {
     let (site, product) = (Site::start(), product());
     site.serve("/", article(""));
     let job = json!({"job_id": product.serve().crawl(&site.url("/"))["job_id"]});

@@ -1,4 +1,4 @@
-//! The command line, and the settings that every command reads.
+//! Tests of the command line and of the settings that every command reads.
 
 use std::fs;
 use std::net::TcpListener;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::product;
 
 #[test]
-fn fetch_prints_whole_documents_and_goes_on_past_a_failure() {
+fn fetch_prints_whole_documents_and_continues_after_a_failure() {
     let site = Site::start();
     site.serve("/long", article(&prose(200))).serve("/last", titled_article("The last page", ""));
     let run = product().run(&["fetch", &site.url("/long"), &site.url("/gone"), &site.url("/last")]);
@@ -22,7 +22,7 @@ fn fetch_prints_whole_documents_and_goes_on_past_a_failure() {
 }
 
 #[test]
-fn fetch_takes_the_tools_options_as_flags_and_gives_its_json() {
+fn fetch_takes_tool_options_as_flags_and_prints_json() {
     let (site, product) = (Site::start(), product());
     site.serve("/", article(r#"<p>Read the <a href="/rota">rota</a> every day, before you start.</p>"#));
     let url = site.url("/");
@@ -43,7 +43,7 @@ fn fetch_takes_the_tools_options_as_flags_and_gives_its_json() {
 }
 
 #[test]
-fn fetch_gives_each_url_a_file_of_its_own_inside_the_folder() {
+fn fetch_writes_one_file_per_url_inside_the_folder() {
     let (site, product) = (Site::start(), product());
     site.serve("*", article(""));
     let urls =
@@ -56,7 +56,7 @@ fn fetch_gives_each_url_a_file_of_its_own_inside_the_folder() {
 }
 
 #[test]
-fn convert_reads_standard_input_and_touches_no_store() {
+fn convert_reads_standard_input_and_creates_no_store() {
     let product = product();
     let html = article(r#"<p>The <a href="rota">rota</a> hangs by the door of the shed.</p>"#);
     let run = product.run_with_input(&["convert", "--url", "https://example.com/a/b"], html.as_bytes());
@@ -83,7 +83,7 @@ fn convert_overwrites_neither_an_input_nor_another_inputs_result() {
 }
 
 #[test]
-fn a_closed_pipe_ends_a_command_quietly() {
+fn closed_pipe_ends_a_command_without_an_error() {
     let product = product();
     fs::write(product.folder().join("long.html"), article(&prose(400))).unwrap();
     for arguments in [&["convert", "long.html"], &["completions", "zsh"]] {
@@ -95,7 +95,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
 }
 
 #[test]
-fn a_bad_setting_stops_the_start_and_is_named_without_its_secret() {
+fn invalid_setting_stops_startup_and_is_named_without_its_secret() {
     for (name, value) in [
         ("CACHE_TTL_SECONDS", "soon"),
         ("HERMES_CRAWLER_MAX_CONCURRENCY", "0"),
@@ -126,7 +126,7 @@ fn a_bad_setting_stops_the_start_and_is_named_without_its_secret() {
 }
 
 #[test]
-fn the_prefix_wins_then_the_environment_then_a_file_that_was_asked_for() {
+fn prefixed_variable_overrides_plain_variable_which_overrides_env_file() {
     let product = product();
     fs::write(product.folder().join(".env"), "MAX_HTML_BYTES=10\n").unwrap();
     let converts = |product: &hermes_test_support::Product, flags: &[&str]| {
@@ -143,8 +143,8 @@ fn the_prefix_wins_then_the_environment_then_a_file_that_was_asked_for() {
 }
 
 #[test]
-fn doctor_says_what_works_and_how_to_mend_the_rest() {
-    // The override answers for the name that it looks up, so no query leaves the machine.
+fn doctor_reports_what_works_and_how_to_fix_the_rest() {
+    // The override resolves the name that doctor looks up, so no DNS query leaves the machine.
     let product = product().with("HOST_OVERRIDES", "example.com=127.0.0.1");
     let line = |text: &str, subject: &str| {
         text.lines().find(|line| line.get(8..).is_some_and(|rest| rest.starts_with(subject))).unwrap().to_owned()
@@ -169,7 +169,7 @@ fn doctor_says_what_works_and_how_to_mend_the_rest() {
 }
 
 #[test]
-fn doctor_finds_a_dead_proxy_and_a_misspelt_setting_and_logs_nothing_between_its_findings() {
+fn doctor_reports_a_dead_proxy_and_a_misspelt_setting_without_log_lines() {
     let product = product().with("HOST_OVERRIDES", "example.com=127.0.0.1").with("BROWSER_SANDBOX", "off");
     let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
     let through = |port: u16| product.with("UPSTREAM_PROXY", format!("http://ann:hunter2@127.0.0.1:{port}"));
@@ -184,7 +184,7 @@ fn doctor_finds_a_dead_proxy_and_a_misspelt_setting_and_logs_nothing_between_its
 }
 
 #[test]
-fn a_slip_is_answered_with_the_next_step() {
+fn usage_errors_suggest_the_next_step() {
     let (site, product) = (Site::start(), product());
     site.serve("/", article(""));
     fs::write(product.folder().join("saved.html"), article("")).unwrap();
@@ -210,7 +210,7 @@ fn a_slip_is_answered_with_the_next_step() {
 }
 
 #[test]
-fn the_health_check_follows_the_server() {
+fn health_succeeds_only_when_the_server_answers() {
     let (product, other) = (product(), Site::start());
     let server = product.serve();
     let code = |port: u16| product.with("MCP_HOST", "0.0.0.0").with("MCP_PORT", port).run(&["health"]).code;
@@ -218,7 +218,7 @@ fn the_health_check_follows_the_server() {
 }
 
 #[test]
-fn completions_know_the_commands_and_their_flags() {
+fn completions_include_the_commands_and_their_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let run = product().run(&["completions", shell]);
         assert!(run.code == 0 && run.stdout.contains("cooldowns") && run.stdout.contains("force-refresh"), "{shell}");

@@ -1,4 +1,4 @@
-//! No caller and no page gets the HTTP tier to touch an address that is not allowed.
+//! Tests that neither a caller nor a page can make the HTTP tier connect to a blocked address.
 
 use hermes_test_support::pages::{article, document};
 use hermes_test_support::{Canary, Reply, Site, outcome};
@@ -9,7 +9,7 @@ use crate::product;
 const BLOCKED: (&str, &str) = ("BLOCKED", "SSRF_BLOCKED");
 
 #[test]
-fn loopback_is_closed_until_it_is_opened() {
+fn loopback_is_blocked_by_default() {
     let (site, server) = (Site::start(), product().with("ALLOW_PRIVATE_NETWORKS", "").serve());
     for host in ["127.0.0.1", "localhost", "[::1]", "www.orchard.test"] {
         let result = server.crawl(&site.url_on(host, "/"));
@@ -20,7 +20,7 @@ fn loopback_is_closed_until_it_is_opened() {
 }
 
 #[test]
-fn a_closed_address_stays_closed_in_any_spelling_and_at_any_hop() {
+fn blocked_address_is_blocked_in_any_spelling_and_after_a_redirect() {
     let (site, canary, server) = (Site::start(), Canary::start(), product().serve());
     for host in ["127.0.0.2", "2130706434", "0x7f.2", "[::ffff:127.0.0.2]", "internal.test", "INTERNAL.test."] {
         let target = format!("http://{host}:{}/", canary.port());
@@ -34,13 +34,13 @@ fn a_closed_address_stays_closed_in_any_spelling_and_at_any_hop() {
 }
 
 #[test]
-fn the_servers_own_port_is_closed_inside_an_open_range() {
+fn own_port_is_blocked_inside_an_allowed_range() {
     let server = product().serve();
     assert_eq!(outcome(&server.crawl(&format!("http://127.0.0.1:{}/metrics", server.port()))), BLOCKED);
 }
 
 #[test]
-fn only_web_addresses_are_taken_from_a_caller_or_a_redirect() {
+fn only_http_urls_without_credentials_are_fetched() {
     let (site, product) = (Site::start(), product());
     let (server, file) = (product.serve(), product.folder().join("private.html"));
     std::fs::write(&file, article("")).unwrap();
@@ -55,7 +55,7 @@ fn only_web_addresses_are_taken_from_a_caller_or_a_redirect() {
 }
 
 #[test]
-fn the_shells_proxy_variables_reroute_nothing() {
+fn shell_proxy_variables_are_ignored() {
     let (site, canary) = (Site::start(), Canary::start());
     site.serve("/", article(""));
     let names = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];

@@ -1,15 +1,15 @@
-//! Tests of the real binary, as its users drive it.
+//! Integration tests that run the real binary.
 
 mod cache;
 mod commands;
-#[cfg(target_os = "linux")]
-mod confinement;
 mod crawl;
+mod deadlines;
 mod guard;
 mod login;
-mod patience;
 mod protocol;
 mod reading;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod service;
 mod tiers_browsers;
 mod tiers_climb;
@@ -19,7 +19,7 @@ mod tiers_reading;
 
 use hermes_test_support::Product;
 
-/// A fresh installation.
+/// Returns a new installation with an empty data folder.
 fn product() -> Product {
     Product::new(env!("CARGO_BIN_EXE_hermes-crawler"))
 }

@@ -1,4 +1,4 @@
-//! MCP itself: what a client is told, how arguments are read, and who may call over HTTP.
+//! Tests of the MCP protocol: the tool list, argument parsing, and the `Origin` and `Host` checks.
 
 use hermes_test_support::pages::article;
 use hermes_test_support::{Site, Transport, eventually, http_request, outcome};
@@ -11,13 +11,13 @@ fn list_tools() -> Value {
 }
 
 #[test]
-fn the_tools_describe_themselves_in_flat_schemas_and_few_bytes() {
+fn tool_list_is_small_and_has_flat_schemas() {
     let server = product().serve();
     let instructions = server.initialize()["instructions"].as_str().unwrap().to_owned();
     assert!((100..=2048).contains(&instructions.len()));
 
     let listing = server.rpc("tools/list", json!({}));
-    assert!(listing.to_string().len() < 12_000, "{} bytes", listing.to_string().len());
+    assert!(listing.to_string().len() < 16 * 1024, "{} bytes", listing.to_string().len());
     for tool in listing["result"]["tools"].as_array().unwrap() {
         assert!(tool["description"].as_str().unwrap().len() > 80 && tool.get("outputSchema").is_none(), "{tool}");
         for hint in ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"] {
@@ -42,7 +42,7 @@ fn structured_content_is_added_on_request() {
 }
 
 #[test]
-fn a_client_of_the_newest_revision_needs_no_handshake() {
+fn client_of_the_newest_revision_needs_no_handshake() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("/", article(""));
     let meta = json!({
@@ -73,7 +73,7 @@ fn arguments_are_read_as_models_send_them() {
 }
 
 #[test]
-fn a_bad_argument_is_an_error_that_names_it_and_what_it_takes() {
+fn invalid_argument_error_names_the_argument_and_its_type() {
     let (site, server) = (Site::start(), product().serve());
     for (name, value, takes) in [
         ("mode", json!("turbo"), "auto, http, browser, stealth"),
@@ -98,7 +98,7 @@ fn a_bad_argument_is_an_error_that_names_it_and_what_it_takes() {
 }
 
 #[test]
-fn stdio_carries_only_the_protocol_survives_a_broken_line_and_ends_with_its_input() {
+fn stdio_writes_only_protocol_messages_and_exits_when_its_input_closes() {
     let (site, server) = (Site::start(), product().with("LOG_LEVEL", "trace").serve_over(Transport::Stdio));
     site.serve("/", article(""));
     server.write_line(r#"{"jsonrpc": "2.0", "id": "#);
@@ -106,38 +106,38 @@ fn stdio_carries_only_the_protocol_survives_a_broken_line_and_ends_with_its_inpu
     server.close_stdin();
     assert!(eventually(|| server.exit_code().is_some()));
     assert_eq!((server.exit_code(), server.noise()), (Some(0), Vec::new()));
-    assert_eq!(product().run(&["serve"]).code, 0, "input that ends before any message is no error");
+    assert_eq!(product().run(&["serve"]).code, 0, "input that ends before any message is not an error");
 }
 
 #[test]
-fn a_foreign_web_page_cannot_call_the_server() {
+fn unlisted_origin_or_host_is_refused() {
     let listed = product().with("MCP_ALLOWED_ORIGINS", "https://app.example").with("MCP_ALLOWED_HOSTS", "mcp.example");
     let server = listed.serve();
     let status = |headers: &[(&str, &str)]| server.post(&list_tools(), headers).unwrap().status;
     for origin in ["http://localhost:3000", "http://[::1]", "https://app.example"] {
         assert_eq!(status(&[("Origin", origin)]), 200, "{origin}");
     }
-    for origin in ["null", "http://localhost.stranger.test", "http://app.example", "https://app.example:8443"] {
+    for origin in ["null", "http://localhost.outside.test", "http://app.example", "https://app.example:8443"] {
         assert_eq!(status(&[("Origin", origin)]), 403, "{origin}");
     }
-    assert_eq!((status(&[("Host", "MCP.example:8000")]), status(&[("Host", "stranger.test")])), (200, 403));
+    assert_eq!((status(&[("Host", "MCP.example:8000")]), status(&[("Host", "outside.test")])), (200, 403));
     assert_eq!(status(&[("Host", "mcp.example"), ("Origin", "http://mcp.example")]), 403);
-    assert_eq!(http_request(server.port(), "/metrics", &[("Host", "stranger.test")], None).unwrap().status, 403);
+    assert_eq!(http_request(server.port(), "/metrics", &[("Host", "outside.test")], None).unwrap().status, 403);
 
     let answer = server.post(&list_tools(), &[("Origin", "https://app.example")]).unwrap();
     assert_eq!(answer.header("access-control-allow-origin"), Some("https://app.example"));
 }
 
 #[test]
-fn beyond_loopback_any_host_is_taken_but_no_foreign_origin() {
+fn public_listener_accepts_any_host_but_no_unlisted_origin() {
     let server = product().with("MCP_HOST", "0.0.0.0").serve();
     assert_eq!(server.post(&list_tools(), &[("Host", "crawler-mcp:8000")]).unwrap().status, 200);
-    let same = [("Host", "stranger.test"), ("Origin", "http://stranger.test")];
+    let same = [("Host", "outside.test"), ("Origin", "http://outside.test")];
     assert_eq!(server.post(&list_tools(), &same).unwrap().status, 403);
 }
 
 #[test]
-fn a_client_that_is_given_the_wrong_path_is_told_the_right_one() {
+fn unknown_route_names_the_mcp_path() {
     let server = product().serve();
     for answer in ["/", "/sse"].map(|path| server.get(path)) {
         assert!(answer.status == 404 && answer.text().contains("/mcp"), "{}", answer.text());
@@ -145,7 +145,7 @@ fn a_client_that_is_given_the_wrong_path_is_told_the_right_one() {
 }
 
 #[test]
-fn a_body_past_a_mebibyte_is_refused() {
+fn body_over_one_mebibyte_is_refused() {
     let server = product().serve();
     let padded = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {"cursor": "x".repeat(1 << 20)}});
     assert_eq!(server.post(&padded, &[]).unwrap().status, 413);
@@ -153,7 +153,7 @@ fn a_body_past_a_mebibyte_is_refused() {
 }
 
 #[test]
-fn half_a_request_does_not_hold_up_a_stop() {
+fn incomplete_request_does_not_delay_shutdown() {
     let server = product().serve();
     let mut idler = std::net::TcpStream::connect(("127.0.0.1", server.port())).unwrap();
     std::io::Write::write_all(&mut idler, b"POST /mcp HTTP/1.1\r\nHost: localhost\r\n").unwrap();

@@ -1,10 +1,10 @@
-//! Reading less and finding more: parts of a page, documents, batches, maps, robots.txt and pictures.
+//! Tests of paging, documents, batches, site maps, robots.txt and images.
 
 mod batches;
 mod documents;
+mod images;
 mod maps;
-mod parts;
-mod pictures;
+mod paging;
 mod robots;
 
 use serde_json::Value;
@@ -13,7 +13,7 @@ fn text<'a>(result: &'a Value, field: &str) -> &'a str {
     result[field].as_str().unwrap_or_else(|| panic!("no {field} in {result}"))
 }
 
-/// One field of each object in a result's list.
+/// Returns one field of each object in a result's list.
 fn column<'a>(result: &'a Value, list: &str, field: &str) -> Vec<&'a str> {
     result[list]
         .as_array()
@@ -23,7 +23,7 @@ fn column<'a>(result: &'a Value, list: &str, field: &str) -> Vec<&'a str> {
         .collect()
 }
 
-/// Forty chapters, too long to be returned whole, two of which say something that the others do not.
+/// Returns a page of forty chapters, which is too long to be inline. Chapters 17 and 31 each have a unique sentence.
 fn manual() -> String {
     use hermes_test_support::pages::{prose, titled_article};
     let chapter = |n| {

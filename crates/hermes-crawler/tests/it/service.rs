@@ -1,5 +1,5 @@
-//! Running it for many callers. Tests declared with `alone_and_as_replicas!` run on one process with SQLite, and on two
-//! that share only PostgreSQL and a result folder.
+//! Tests of the server with many callers. A test declared with `alone_and_as_replicas!` runs twice: on one process with
+//! SQLite, and on two processes that share only PostgreSQL and a result folder.
 
 /// Declares `alone::$test` and `replicas::$test` for each `fn $test(service: Service)`.
 macro_rules! alone_and_as_replicas {
@@ -19,12 +19,13 @@ macro_rules! alone_and_as_replicas {
     };
 }
 
+mod auth;
+mod concurrency;
 mod cooldowns;
-mod faults;
-mod gates;
-mod kills;
-mod oversight;
+mod crash_recovery;
 mod storage;
+mod store_failures;
+mod telemetry;
 
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -34,7 +35,7 @@ use serde_json::{Value, json};
 
 use crate::product;
 
-/// One service, and the site that it visits.
+/// A deployment of the product, and the site that it fetches from.
 struct Service {
     product: Product,
     site: Site,
@@ -61,7 +62,7 @@ impl Service {
         self.postgres.as_ref().expect("only replicas have PostgreSQL")
     }
 
-    /// Two ways in.
+    /// Starts the service and returns two servers: both replicas, or the only process twice.
     fn start(&self) -> [Arc<Server>; 2] {
         if self.postgres.is_none() {
             let server = Arc::new(self.product.serve());
@@ -74,7 +75,7 @@ impl Service {
     }
 }
 
-/// Holds a site's answers back until it is opened, so that a test can order events without timing them.
+/// Delays a site's responses until the latch is opened, so that a test can order events without sleeping.
 #[derive(Clone, Default)]
 struct Latch(Arc<(Mutex<bool>, Condvar)>);
 
@@ -104,7 +105,7 @@ fn await_readiness(server: &Server) {
     assert!(eventually(|| server.get("/readyz").status == 200), "{}", server.log());
 }
 
-/// A crawl that never starts a browser, however slow the machine is.
+/// Crawls with `mode=http`, so that a slow machine cannot cause escalation to a browser.
 fn fetch(server: &Server, url: &str) -> Value {
     server.crawl_with(url, json!({"mode": "http"}))
 }
@@ -113,7 +114,7 @@ fn read(server: &Server, result: &Value) -> Value {
     server.call("read_crawl_result", json!({"job_id": result["job_id"]}))
 }
 
-/// The sum of the samples whose name and labels start with `prefix`.
+/// Returns the sum of the samples whose name and labels start with `prefix`.
 fn metric(server: &Server, prefix: &str) -> f64 {
     let text = server.get("/metrics").text();
     let samples =

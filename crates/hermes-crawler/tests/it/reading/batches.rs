@@ -9,7 +9,7 @@ use super::{column, manual, text};
 use crate::product;
 
 #[test]
-fn a_batch_keeps_its_order_and_its_failures_and_shares_its_budget() {
+fn batch_keeps_order_and_failures_and_shares_its_budget() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("*", manual()).serve("/short", article("")).serve("/gone", Reply::html("").status(404));
     let urls = [site.url("/a"), site.url("/gone"), site.url("/short"), "not a url".to_owned(), site.url("/b")];
@@ -22,20 +22,23 @@ fn a_batch_keeps_its_order_and_its_failures_and_shares_its_budget() {
 }
 
 #[test]
-fn twenty_pages_of_one_site_all_come_back_one_at_a_time() {
+fn twenty_pages_of_one_host_are_fetched_one_at_a_time() {
     let (site, server) = (Site::start(), product().with("DOMAIN_WAIT_SECONDS", 1).serve());
     site.serve("*", Reply::html(manual()).after(Duration::from_millis(100)));
     let urls: Vec<String> = (0..20).map(|page| site.url(&format!("/{page}"))).collect();
     let batch = server.call("crawl_urls", json!({"urls": urls, "query": "refunds"}));
     assert!(column(&batch, "results", "excerpt").iter().all(|excerpt| excerpt.contains("nineteen days")));
     assert_eq!(site.peak(), 1);
-    assert!(batch["results"][0]["outline"].as_array().unwrap().len() <= 8, "twenty outlines would outweigh the text");
+    assert!(
+        batch["results"][0]["outline"].as_array().unwrap().len() <= 8,
+        "twenty full outlines would be longer than the text"
+    );
 }
 
 #[test]
-fn sites_are_fetched_side_by_side_with_progress() {
+fn hosts_are_fetched_concurrently_with_progress() {
     let (site, server) = (Site::start(), product().serve_over(Transport::Stdio));
-    // No page answers until all three have been asked for.
+    // No page answers until all three have been requested.
     let arrivals = Arc::new((Mutex::new(0), Condvar::new()));
     site.route("*", move |_| {
         let (count, changed) = &*arrivals;
@@ -53,7 +56,7 @@ fn sites_are_fetched_side_by_side_with_progress() {
 }
 
 #[test]
-fn one_deadline_ends_the_slow_item_and_keeps_the_others() {
+fn deadline_fails_only_the_slow_item() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("/", article("")).serve("/slow", Reply::html(article("")).after(Duration::from_secs(60)));
     let urls = [site.url_on("slow.test", "/slow"), site.url("/")];
@@ -62,7 +65,7 @@ fn one_deadline_ends_the_slow_item_and_keeps_the_others() {
 }
 
 #[test]
-fn a_share_too_small_for_the_front_matter_gives_none_of_it_and_says_so() {
+fn budget_smaller_than_the_front_matter_gives_an_empty_excerpt_and_a_warning() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("*", manual());
     for max_chars in [1, 300] {

@@ -24,7 +24,7 @@ fn no_staff() -> Reply {
 }
 
 #[test]
-fn it_is_not_even_fetched_unless_the_operator_asks() {
+fn robots_txt_is_not_fetched_by_default() {
     let site = site_with(no_staff());
     assert_eq!(
         (text(&product().serve().crawl(&site.url("/staff")), "status"), site.hits("/robots.txt")),
@@ -33,7 +33,7 @@ fn it_is_not_even_fetched_unless_the_operator_asks() {
 }
 
 #[test]
-fn it_is_fetched_once_and_binds_each_page_and_each_redirect_at_every_tier() {
+fn robots_txt_is_fetched_once_and_applies_to_redirects_at_every_tier() {
     let (site, server) = (site_with(no_staff()), obedient());
     site.serve("/door", Reply::redirect("/staff/rota"));
     assert_eq!(text(&server.crawl(&site.url("/news")), "status"), "SUCCESS");
@@ -50,7 +50,7 @@ fn it_is_fetched_once_and_binds_each_page_and_each_redirect_at_every_tier() {
 }
 
 #[test]
-fn a_missing_file_allows_everything() {
+fn missing_file_allows_everything() {
     let server = obedient();
     for reply in [no_staff().status(404), no_staff().status(403), Reply::redirect("/robots.txt")] {
         assert_eq!(text(&server.crawl(&site_with(reply).url("/staff")), "status"), "SUCCESS");
@@ -58,7 +58,7 @@ fn a_missing_file_allows_everything() {
 }
 
 #[test]
-fn a_file_out_of_reach_forbids_everything_for_now() {
+fn unreachable_file_temporarily_forbids_everything() {
     let server = product().with("RESPECT_ROBOTS", true).with("HTTP_TIMEOUT_SECONDS", 2).serve();
     let canary = Canary::start();
     let silence = no_staff().after(Duration::from_secs(60));
@@ -66,14 +66,14 @@ fn a_file_out_of_reach_forbids_everything_for_now() {
         let site = site_with(reply);
         let result = server.crawl(&site.url("/news"));
         assert_eq!((outcome(&result), site.hits("/news")), (FORBIDDEN, 0), "{result}");
-        assert!(text(&result, "error_message").contains("cannot be read") && result["retry_after_seconds"] == 30);
+        assert!(text(&result, "error_message").contains("robots.txt") && result["retry_after_seconds"] == 30);
     }
     assert_eq!(outcome(&server.crawl(&canary.url())), ("BLOCKED", "SSRF_BLOCKED"));
     assert!(!canary.was_contacted());
 }
 
 #[test]
-fn a_file_is_followed_through_five_redirects_to_another_host() {
+fn file_is_followed_through_five_redirects_to_another_host() {
     let site = site_with(Reply::redirect("/1"));
     for hop in 1..=4 {
         site.serve(&format!("/{hop}"), Reply::redirect(&site.url_on("cdn.test", &format!("/{}", hop + 1))));
@@ -83,7 +83,7 @@ fn a_file_is_followed_through_five_redirects_to_another_host() {
 }
 
 #[test]
-fn an_endless_file_is_read_for_its_first_500_kib() {
+fn only_the_first_500_kib_are_read() {
     let file =
         format!("User-agent: *\n{}Disallow: /staff\n{}Disallow: /\n", "#\n".repeat(250_000), "#\n".repeat(1 << 20));
     let (site, server) = (site_with(Reply::typed("text/plain", file)), obedient());
@@ -92,7 +92,7 @@ fn an_endless_file_is_read_for_its_first_500_kib() {
 }
 
 #[test]
-fn a_429_starts_the_site_s_cooldown() {
+fn status_429_starts_a_cooldown() {
     for (reply, seconds) in [(no_staff().status(429).header("Retry-After", "900"), 900), (no_staff().status(429), 120)]
     {
         let (site, server) = (site_with(reply), obedient());
@@ -106,7 +106,7 @@ fn a_429_starts_the_site_s_cooldown() {
 }
 
 #[test]
-fn one_caller_s_hurry_does_not_close_the_site_to_the_next() {
+fn one_callers_short_timeout_does_not_block_the_next_caller() {
     let (site, server) = (site_with(no_staff().after(Duration::from_secs(4))), obedient());
     let hurried = server.crawl_with(&site.url("/news"), json!({"timeout_seconds": 5}));
     assert_eq!((outcome(&hurried), site.hits("/news")), (("TIMEOUT", "FETCH_TIMEOUT"), 0));

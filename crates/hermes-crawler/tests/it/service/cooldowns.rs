@@ -1,4 +1,4 @@
-//! Leaving sites alone.
+//! Tests of cooldowns, during which no request is sent to a host.
 
 use std::thread;
 
@@ -7,26 +7,26 @@ use serde_json::json;
 
 use super::{Latch, Service, article, await_readiness, fetch};
 
-const COOLING: (&str, &str) = ("COOLDOWN", "CHALLENGE_COOLDOWN");
+const COOLDOWN: (&str, &str) = ("COOLDOWN", "CHALLENGE_COOLDOWN");
 const BLOCKED: (&str, &str) = ("BLOCKED", "UPSTREAM_BLOCKED");
 const SUCCESS: (&str, &str) = ("SUCCESS", "");
 
 alone_and_as_replicas!(
-    a_challenge_closes_its_host_until_it_is_cleared,
-    calls_that_were_waiting_respect_a_new_cooldown,
-    a_third_refused_page_closes_the_host,
+    challenge_puts_its_host_in_cooldown_until_cleared,
+    queued_calls_obey_a_new_cooldown,
+    third_refused_page_puts_the_host_in_cooldown,
 );
 
-fn a_challenge_closes_its_host_until_it_is_cleared(service: Service) {
+fn challenge_puts_its_host_in_cooldown_until_cleared(service: Service) {
     let (site, [one, other]) = (&service.site, service.start());
     site.serve("*", article()).serve("/guarded", pages::captcha()).serve("/away", Reply::redirect(&site.url("/hop")));
     fetch(&one, &site.url("/cached"));
     assert_eq!(fetch(&one, &site.url("/guarded"))["status"], "CAPTCHA_REQUIRED");
 
     let refused = other.crawl_with(&site.url("/new"), json!({"force_refresh": true, "mode": "stealth"}));
-    assert_eq!(outcome(&refused), COOLING);
+    assert_eq!(outcome(&refused), COOLDOWN);
     assert!(refused["retriable"] == true && (500..=600).contains(&refused["retry_after_seconds"].as_u64().unwrap()));
-    assert_eq!(outcome(&fetch(&other, &site.url_on("elsewhere.test", "/away"))), COOLING);
+    assert_eq!(outcome(&fetch(&other, &site.url_on("elsewhere.test", "/away"))), COOLDOWN);
     assert_eq!((site.hits("/new"), site.hits("/hop")), (0, 0));
     assert_eq!(fetch(&other, &site.url("/cached"))["cached"], true);
     assert_eq!(outcome(&fetch(&other, &site.url_on("elsewhere.test", "/"))), SUCCESS);
@@ -36,30 +36,30 @@ fn a_challenge_closes_its_host_until_it_is_cleared(service: Service) {
     assert_eq!(outcome(&fetch(&one, &site.url("/new"))), SUCCESS);
 }
 
-fn calls_that_were_waiting_respect_a_new_cooldown(service: Service) {
+fn queued_calls_obey_a_new_cooldown(service: Service) {
     let (latch, servers) = (Latch::on(&service.site, "*", pages::captcha()), service.start());
     thread::scope(|scope| {
         let calls = scope.spawn(|| at_once(4, |n| fetch(&servers[n % 2], &service.site.url(&format!("/{n}")))));
         assert!(eventually(|| servers.iter().all(|server| super::metric(server, "queue") > 0.0)));
         latch.open();
-        assert_eq!(calls.join().unwrap().iter().filter(|result| outcome(result) == COOLING).count(), 3);
+        assert_eq!(calls.join().unwrap().iter().filter(|result| outcome(result) == COOLDOWN).count(), 3);
     });
     assert_eq!(service.site.requests().len(), 1);
 }
 
-fn a_third_refused_page_closes_the_host(service: Service) {
+fn third_refused_page_puts_the_host_in_cooldown(service: Service) {
     let (site, [one, other]) = (&service.site, service.start());
     site.serve("*", article()).serve("/private", Reply::html("<h1>Forbidden</h1>").status(403));
     for n in 1..=3 {
         assert_eq!(outcome(&fetch(&one, &site.url(&format!("/open/{n}")))), SUCCESS);
         let url = site.url(&format!("/private?n={n}"));
-        assert_eq!((outcome(&fetch(&one, &url)), outcome(&fetch(&other, &url))), (BLOCKED, COOLING));
+        assert_eq!((outcome(&fetch(&one, &url)), outcome(&fetch(&other, &url))), (BLOCKED, COOLDOWN));
     }
-    assert_eq!(outcome(&fetch(&other, &site.url("/open/4"))), COOLING);
+    assert_eq!(outcome(&fetch(&other, &site.url("/open/4"))), COOLDOWN);
 }
 
 #[test]
-fn retry_after_sets_the_length() {
+fn retry_after_sets_the_cooldown_length() {
     let service = Service::alone();
     let server = service.product.serve();
     let in_ten_minutes = (chrono::Utc::now() + chrono::TimeDelta::minutes(10)).format("%a, %d %b %Y %H:%M:%S GMT");
@@ -71,12 +71,12 @@ fn retry_after_sets_the_length() {
         let result = fetch(&server, &url("/one"));
         assert_eq!(outcome(&result), BLOCKED);
         assert!(expected.contains(&result["retry_after_seconds"].as_u64().unwrap()), "{header}: {result}");
-        assert_eq!(outcome(&fetch(&server, &url("/two"))), COOLING);
+        assert_eq!(outcome(&fetch(&server, &url("/two"))), COOLDOWN);
     }
 }
 
 #[test]
-fn a_cooldown_outlives_its_process_and_then_ends_by_itself() {
+fn cooldown_survives_a_restart_and_expires() {
     let service = Service::alone();
     let site = &service.site;
     site.serve("*", article()).serve("/guarded", pages::captcha());
@@ -84,25 +84,25 @@ fn a_cooldown_outlives_its_process_and_then_ends_by_itself() {
     fetch(&first, &site.url("/guarded"));
     first.kill();
     let second = service.product.with("CHALLENGE_COOLDOWN_SECONDS", 1).serve();
-    assert_eq!(outcome(&fetch(&second, &site.url("/"))), COOLING);
+    assert_eq!(outcome(&fetch(&second, &site.url("/"))), COOLDOWN);
     assert_eq!(fetch(&second, &site.url_on("brief.test", "/guarded"))["retry_after_seconds"], 1);
     assert!(eventually(|| outcome(&fetch(&second, &site.url_on("brief.test", "/"))) == SUCCESS));
 }
 
 #[test]
-fn a_refusal_of_the_http_tier_leaves_the_browser_open_and_its_success_ends_the_cooldown() {
+fn http_tier_cooldown_allows_the_browser_whose_success_clears_it() {
     let service = Service::alone();
     let (server, url) = (service.product.serve(), service.site.url("/"));
     service
         .site
         .route("/", |request| if request.earlier == 0 { Reply::html("Forbidden").status(403) } else { article() });
-    assert_eq!((outcome(&fetch(&server, &url)), outcome(&fetch(&server, &url))), (BLOCKED, COOLING));
+    assert_eq!((outcome(&fetch(&server, &url)), outcome(&fetch(&server, &url))), (BLOCKED, COOLDOWN));
     assert_eq!(server.crawl(&url)["fetch_mode"], "browser");
     assert!(!service.product.run(&["cooldowns", "list"]).stdout.contains("orchard"));
 }
 
 #[test]
-fn cooldowns_hold_through_an_outage_and_are_shared_after_it() {
+fn cooldowns_apply_during_a_database_outage_and_are_shared_after_it() {
     let service = Service::replicas();
     let (site, [one, other]) = (&service.site, service.start());
     site.serve("*", article()).serve("/guarded", pages::captcha());
@@ -110,12 +110,12 @@ fn cooldowns_hold_through_an_outage_and_are_shared_after_it() {
     service.postgres().stop();
     fetch(&one, &site.url_on("during.test", "/guarded"));
     for host in ["before.test", "during.test"] {
-        assert_eq!(outcome(&fetch(&one, &site.url_on(host, "/"))), COOLING, "{host}");
+        assert_eq!(outcome(&fetch(&one, &site.url_on(host, "/"))), COOLDOWN, "{host}");
     }
     service.postgres().resume();
     [&one, &other].into_iter().for_each(|server| await_readiness(server));
     assert_eq!(outcome(&fetch(&one, &site.url("/"))), SUCCESS);
-    assert_eq!(outcome(&fetch(&other, &site.url_on("during.test", "/"))), COOLING);
+    assert_eq!(outcome(&fetch(&other, &site.url_on("during.test", "/"))), COOLDOWN);
     service.product.run(&["cooldowns", "clear", "during.test"]);
     assert_eq!(outcome(&fetch(&one, &site.url_on("during.test", "/"))), SUCCESS);
 }

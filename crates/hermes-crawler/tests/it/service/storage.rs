@@ -1,4 +1,4 @@
-//! Where results go, and when they go away.
+//! Tests of where results are stored and when they are deleted.
 
 use std::fs;
 
@@ -31,7 +31,7 @@ fn replicas_that_start_together_migrate_once() {
 }
 
 #[test]
-fn a_missing_schema_is_reported_with_the_sql_that_makes_it() {
+fn missing_schema_is_reported_with_the_sql_that_creates_it() {
     let postgres = Postgres::without_schema();
     let run = crate::product().with("DATABASE_URL", postgres.url()).run(&["rules", "list"]);
     assert!(run.code != 0 && run.stderr.contains("CREATE SCHEMA hermes_crawler"), "{run:?}");
@@ -39,7 +39,7 @@ fn a_missing_schema_is_reported_with_the_sql_that_makes_it() {
 }
 
 #[test]
-fn the_server_sweeps_expired_results_and_orphans() {
+fn server_deletes_expired_results_and_orphaned_files() {
     let service = Service::alone().with("RESULT_TTL_SECONDS", 2).with("CACHE_TTL_SECONDS", 1);
     service.site.serve("/", article());
     let (server, results) = (service.product.serve(), service.product.folder().join("data/results"));
@@ -51,14 +51,14 @@ fn the_server_sweeps_expired_results_and_orphans() {
 }
 
 #[test]
-fn the_server_removes_the_oldest_results_past_the_size_limit() {
+fn server_deletes_the_oldest_results_above_the_size_limit() {
     let service = Service::alone();
     service.site.serve("*", article());
     let filling = service.product.serve();
     let results: Vec<_> = (0..6).map(|n| fetch(&filling, &service.site.url(&format!("/{n}")))).collect();
     drop(filling);
     let limit = results[0]["content_length"].as_u64().unwrap() * 4;
-    // A short lifetime, which binds only new results, makes the sweeps come often.
+    // A short lifetime makes cleanup run often. It applies only to new results.
     let product = service.product.with("RESULT_TTL_SECONDS", 1).with("CACHE_TTL_SECONDS", 1);
     let server = product.with("MAX_STORE_BYTES", limit).serve();
     assert!(eventually(|| results[..2].iter().all(|old| read(&server, old)["error_code"] == "JOB_NOT_FOUND")));

@@ -1,4 +1,4 @@
-//! `kill -9` at random moments under load.
+//! Kills the server at random moments under load, and checks that no stored result is lost.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
@@ -12,10 +12,10 @@ use super::{Service, read};
 const KILLS: usize = 50;
 const CALLERS: usize = 4;
 
-/// Crawls new pages until the server is gone, and gives the results that it said were stored.
+/// Crawls new pages until the server dies, and returns the results that it reported as stored.
 fn crawl_until_killed(service: &Service, server: &Server, pages: &AtomicUsize, answers: &AtomicUsize) -> Vec<Value> {
     let crawl = || {
-        // A host of its own, since a killed process keeps its hosts' slots for some seconds.
+        // Each page has its own host, because the slots of a killed process stay taken for some seconds.
         let n = pages.fetch_add(1, SeqCst);
         let arguments = json!({"url": service.site.url_on(&format!("host{n}.test"), &format!("/{n}")), "mode": "http"});
         let answer = server.try_rpc("tools/call", json!({"name": "crawl_url", "arguments": arguments})).ok()?;
@@ -24,10 +24,7 @@ fn crawl_until_killed(service: &Service, server: &Server, pages: &AtomicUsize, a
         assert!(result["status"] == "SUCCESS" && result["markdown"].is_string(), "{result}");
         Some(result)
     };
-    std::iter::from_fn(crawl)
-        .take(500)
-        .filter(|result| !result["warnings"].to_string().contains("not stored"))
-        .collect()
+    std::iter::from_fn(crawl).take(500).filter(|result| result["warnings"] == json!([])).collect()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::{column, manual, text};
 use crate::product;
 
 #[test]
-fn an_outline_leads_to_one_section_with_no_second_visit() {
+fn outline_entry_reads_one_section_without_a_second_fetch() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("/", manual());
     let result = server.crawl(&site.url("/"));
@@ -20,7 +20,7 @@ fn an_outline_leads_to_one_section_with_no_second_visit() {
 }
 
 #[test]
-fn an_opening_and_the_rest_make_the_document() {
+fn excerpt_and_remainder_join_into_the_whole_document() {
     let (site, server) = (Site::start(), product().serve());
     site.serve("/", article("<p>港口</p>"));
     let whole = server.markdown(&site.url("/"), json!({}));
@@ -51,7 +51,7 @@ fn every_query_is_answered_from_the_one_stored_document() {
 }
 
 #[test]
-fn the_command_line_reads_less_too() {
+fn fetch_command_takes_a_query() {
     let site = Site::start();
     site.serve("/", manual());
     let run = product().run(&["fetch", "--query", "refunds", &site.url("/")]);
@@ -59,7 +59,7 @@ fn the_command_line_reads_less_too() {
 }
 
 #[test]
-fn a_stale_page_is_revalidated_by_either_validator_and_fetched_again_once_it_changes() {
+fn stale_page_is_revalidated_by_either_validator_and_fetched_again_once_it_changes() {
     let server = product().with("CACHE_TTL_SECONDS", 0).serve();
     let validators =
         [("ETag", "If-None-Match", "\"v1\""), ("Last-Modified", "If-Modified-Since", "Tue, 04 Mar 2025 06:30:00 GMT")];

@@ -1,49 +1,10 @@
-//! Tokens, metrics and logs.
+//! Tests of metrics and logs.
 
-use hermes_test_support::{Postgres, Reply, free_port, outcome, pages};
+use hermes_test_support::{Postgres, Reply, free_port, pages};
 use serde_json::{Value, json};
 
+use super::auth::TOKENS;
 use super::{Service, article, fetch, metric, read};
-
-const TOKENS: &str = "reader:first-secret-token,writer:other-secret-token";
-
-#[test]
-fn tokens_keep_strangers_out_and_callers_apart() {
-    let service = Service::alone().with("MCP_AUTH_TOKENS", TOKENS);
-    service.site.serve("/", article());
-    let server = service.product.serve();
-    let listing = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
-    assert_eq!(server.post(&listing, &[]).unwrap().status, 401);
-    for wrong in
-        ["Bearer ", "Bearer first-secret", "Bearer first-secret-token2", "Bearer reader", "Basic first-secret-token"]
-    {
-        let answer = server.post(&listing, &[("Authorization", wrong)]).unwrap();
-        assert!(answer.status == 401 && answer.header("www-authenticate").is_some(), "{wrong}");
-    }
-    assert_eq!((server.get("/healthz").status, server.get("/readyz").status), (200, 200));
-
-    server.use_token("first-secret-token");
-    let result = fetch(&server, &service.site.url("/"));
-    let resource = || server.rpc("resources/read", json!({"uri": result["resource_uri"]}));
-    assert!(resource()["result"].is_object());
-    server.use_token("other-secret-token");
-    assert_eq!(outcome(&read(&server, &result)), ("FAILED", "JOB_NOT_FOUND"));
-    assert!(resource()["error"].is_object());
-    assert_eq!(fetch(&server, &service.site.url("/"))["cached"], false);
-    let by_command = service.product.run(&["fetch", "--json", "--caller", "reader", &service.site.url("/")]);
-    assert!(by_command.stdout.contains(result["job_id"].as_str().unwrap()), "{by_command:?}");
-}
-
-#[test]
-fn listening_beyond_loopback_without_tokens_is_warned_of() {
-    let product = crate::product();
-    let warns = |host, tokens| {
-        let server = product.with("MCP_HOST", host).with("MCP_AUTH_TOKENS", tokens).serve();
-        server.get("/healthz");
-        server.log().contains("MCP_AUTH_TOKENS")
-    };
-    assert_eq!([warns("0.0.0.0", ""), warns("0.0.0.0", TOKENS), warns("127.0.0.1", "")], [true, false, false]);
-}
 
 #[test]
 fn metrics_count_crawls_and_name_no_site() {
@@ -69,7 +30,7 @@ fn metrics_count_crawls_and_name_no_site() {
 }
 
 #[test]
-fn the_most_detailed_log_has_a_line_for_each_crawl_and_no_secret() {
+fn trace_log_has_one_line_per_crawl_and_no_secret() {
     let service = Service::replicas().with("LOG_LEVEL", "trace").with("MCP_AUTH_TOKENS", TOKENS);
     let (site, server) =
         (&service.site, service.product.with("PROFILE_ENCRYPTION_KEY", "key-secret".repeat(5)).serve());
@@ -77,13 +38,14 @@ fn the_most_detailed_log_has_a_line_for_each_crawl_and_no_secret() {
     let page = pages::titled_article("text-secret", &format!("<p>text-secret</p>{script}"));
     site.serve("/page", Reply::html(page).header("Set-Cookie", "sid=cookie-secret"));
     site.serve("/hop", Reply::redirect("/page?next=query-secret").header("Set-Cookie", "hop=cookie-secret"));
-    site.serve("/refused", Reply::html("text-secret").status(403)).serve("/torn", Reply::hang_up());
-    site.serve("/astray", Reply::redirect("http://internal.test/?next=query-secret"));
+    site.serve("/refused", Reply::html("text-secret").status(403)).serve("/truncated", Reply::hang_up());
+    site.serve("/blocked", Reply::redirect("http://internal.test/?next=query-secret"));
     server.use_token("wrong-secret");
     assert!(server.try_rpc("tools/list", json!({})).is_err());
     server.use_token("first-secret-token");
 
-    let mut urls: Vec<String> = ["/hop", "/refused", "/torn", "/astray", "/missing"].map(|path| site.url(path)).into();
+    let mut urls: Vec<String> =
+        ["/hop", "/refused", "/truncated", "/blocked", "/missing"].map(|path| site.url(path)).into();
     urls.extend([format!("http://closed.test:{}/", free_port()), "http://user:password-secret@orchard.test/".into()]);
     let mut results: Vec<Value> =
         urls.iter().map(|url| fetch(&server, &format!("{url}?token=query-secret#fragment-secret"))).collect();

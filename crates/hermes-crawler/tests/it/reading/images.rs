@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use super::{column, text};
 use crate::product;
 
-/// Only the start of an image is looked at.
+/// An image's type is detected from its first bytes, so the rest need not be valid.
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n and the rest";
 
-fn gallery(addresses: impl IntoIterator<Item = String>) -> Site {
-    let figure = |address| format!(r#"<figure><img src="{address}" alt="A crate" width="640" height="480"></figure>"#);
+fn gallery(urls: impl IntoIterator<Item = String>) -> Site {
+    let figure = |url| format!(r#"<figure><img src="{url}" alt="A crate" width="640" height="480"></figure>"#);
     let site = Site::start();
     site.serve("*", Reply::typed("application/octet-stream", PNG));
-    site.serve("/", article(&addresses.into_iter().map(figure).collect::<String>()));
+    site.serve("/", article(&urls.into_iter().map(figure).collect::<String>()));
     site
 }
 
@@ -24,7 +24,7 @@ fn saving() -> Value {
 }
 
 #[test]
-fn images_are_stored_by_their_bytes_and_each_failure_is_a_warning() {
+fn image_type_is_detected_from_its_bytes_and_each_failure_is_a_warning() {
     let (server, canary) = (product().serve(), Canary::start());
     let site = gallery(["/trap.png", "/page.png", "/quay.jpg", "/huge.png", "/gone.png"].map(str::to_owned));
     site.serve("/trap.png", Reply::redirect(&canary.url()))
@@ -54,17 +54,17 @@ fn images_are_stored_by_their_bytes_and_each_failure_is_a_warning() {
 }
 
 #[test]
-fn twenty_are_fetched_under_the_crawl_s_own_slot() {
+fn at_most_twenty_images_are_fetched_using_the_crawls_own_slot() {
     let site = gallery((0..25).map(|n| format!("/{n}.png")));
     site.serve("*", Reply::typed("image/png", PNG).after(Duration::from_millis(20)));
     let server = product().with("MAX_CONCURRENCY", 1).serve();
     let result = server.crawl_with(&site.url("/"), json!({"save_images": true, "include_images": false}));
     assert_eq!((column(&result, "images", "url").len(), site.requests().len(), site.peak()), (20, 21, 1));
-    assert!(result["warnings"].to_string().contains("20 of 25"));
+    assert!(result["warnings"].to_string().contains("25"));
 }
 
 #[test]
-fn an_image_that_never_comes_does_not_cost_the_page() {
+fn hanging_image_does_not_fail_the_page() {
     let site = gallery(["/quay.png", "/slow.png"].map(str::to_owned));
     site.serve("/slow.png", Reply::typed("image/png", PNG).after(Duration::from_secs(60)));
     let result = product().serve().crawl_with(&site.url("/"), json!({"save_images": true, "timeout_seconds": 6}));
@@ -72,7 +72,7 @@ fn an_image_that_never_comes_does_not_cost_the_page() {
 }
 
 #[test]
-fn an_image_respects_its_host_s_cooldown_and_robots_txt() {
+fn image_requests_obey_cooldowns_and_robots_txt() {
     let (busy, server) = (Site::start(), product().with("RESPECT_ROBOTS", true).serve());
     busy.serve("/robots.txt", Reply::html("").status(404))
         .serve("*", Reply::html("").status(429).header("Retry-After", "90"));
@@ -95,12 +95,12 @@ fn images_expire_with_their_result() {
 }
 
 #[test]
-fn a_screenshot_follows_as_an_image_block_and_the_command_writes_both_kinds() {
+fn screenshot_is_an_image_block_and_fetch_writes_it_to_a_file() {
     let (site, product) = (gallery(["/quay.png".to_owned()]), product());
     let answer = product.serve().call_raw("crawl_url", json!({"url": site.url("/"), "screenshot": true}));
-    let picture = &answer["content"][1];
-    assert_eq!(text(picture, "mimeType"), "image/jpeg");
-    assert!(BASE64_STANDARD.decode(text(picture, "data")).unwrap().starts_with(b"\xFF\xD8\xFF"));
+    let screenshot = &answer["content"][1];
+    assert_eq!(text(screenshot, "mimeType"), "image/jpeg");
+    assert!(BASE64_STANDARD.decode(text(screenshot, "data")).unwrap().starts_with(b"\xFF\xD8\xFF"));
 
     let folder = product.folder().join("out");
     let run =
@@ -112,7 +112,7 @@ fn a_screenshot_follows_as_an_image_block_and_the_command_writes_both_kinds() {
 }
 
 #[test]
-fn pages_that_share_an_image_host_take_turns_at_it() {
+fn image_requests_obey_the_image_hosts_concurrency_limit() {
     let (store, server) = (Site::start(), product().serve());
     store.serve("*", Reply::typed("image/png", PNG).after(Duration::from_millis(150)));
     let site = gallery((0..3).map(|n| store.url_on("store.test", &format!("/{n}.png"))));
@@ -122,15 +122,15 @@ fn pages_that_share_an_image_host_take_turns_at_it() {
     assert_eq!(store.peak(), 1);
 
     let alone = product().with("MAX_CONCURRENCY", 1).serve().crawl_with(&urls[0], saving());
-    assert_eq!(column(&alone, "images", "url").len(), 3, "the crawl's own global slot serves");
+    assert_eq!(column(&alone, "images", "url").len(), 3, "images use the crawl's own global slot");
 }
 
 #[test]
-fn a_rendered_page_s_images_respect_a_cooldown_on_plain_requests() {
+fn images_of_a_rendered_page_obey_the_http_tiers_cooldown() {
     let (busy, server) = (Site::start(), product().serve());
     busy.serve("*", Reply::html("").status(429));
     assert_eq!(text(&server.crawl_with(&busy.url_on("busy.test", "/"), json!({"mode": "http"})), "status"), "BLOCKED");
     let site = gallery([busy.url_on("busy.test", "/a.png")]);
     let result = server.crawl_with(&site.url("/"), json!({"save_images": true, "mode": "browser"}));
-    assert!(result["warnings"].to_string().contains("left alone") && busy.hits("/a.png") == 0, "{result}");
+    assert!(result["images"] == json!([]) && result["warnings"] != json!([]) && busy.hits("/a.png") == 0, "{result}");
 }

@@ -1,4 +1,4 @@
-//! Every tier under the confinement that `compose.yaml` asks for, imitated with bubblewrap.
+//! Runs every tier under the restrictions of `compose.yaml`, which bubblewrap imitates.
 
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, chown};
@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::product;
 
-/// A command that runs its arguments confined, with `folder` to write in. bubblewrap always sets no-new-privileges, and
-/// with `--disable-userns` it denies namespaces, as Docker's profile does.
+/// Returns a command that runs its arguments in a sandbox where only `folder` is writable. bubblewrap always sets
+/// no-new-privileges, and `--disable-userns` denies namespaces as Docker's default profile does.
 fn bubblewrap(folder: &Path) -> Command {
     let mut command = Command::new("bwrap");
     command.args(["--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]);
@@ -22,7 +22,7 @@ fn bubblewrap(folder: &Path) -> Command {
     command
 }
 
-/// The part of that which needs no namespace, since a chroot or a container offers none.
+/// Returns a command that only drops privileges. This works in a chroot or a container, where bubblewrap does not.
 fn without_privileges(folder: &Path) -> Command {
     let mut command = Command::new("setpriv");
     command.arg("--no-new-privs").current_dir("/");
@@ -39,13 +39,14 @@ fn every_tier_works_with_a_read_only_root_and_no_privileges() {
     site.serve("/static", article("")).serve("/app", app_shell("show('')"));
     let settings = product.with("HOME", "/nonexistent").with("BROWSER_SANDBOX", "off").command();
     let (folder, binary) = (product.folder(), product.folder().join("hermes-crawler"));
-    // A child copies it: a file that this process had open for writing could be busy in another test's fork.
+    // A child process copies the binary. If this process opened it for writing, another test's fork could inherit the
+    // descriptor, and running the copy would fail with ETXTBSY.
     assert!(Command::new("install").arg(settings.get_program()).arg(&binary).status().unwrap().success());
 
     let probe = bubblewrap(folder).arg("true").output().expect("bubblewrap is installed");
     let confine = if probe.status.success() { bubblewrap } else { without_privileges };
     if !probe.status.success() {
-        // Written past the harness, which would hide it.
+        // The test harness would capture `eprintln!`, so write to standard error directly.
         let why = String::from_utf8_lossy(&probe.stderr);
         write!(std::io::stderr(), "warning: testing without privileges, but not with a read-only root: {why}").unwrap();
     }

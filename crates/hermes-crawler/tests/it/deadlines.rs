@@ -1,4 +1,4 @@
-//! Whose time a visit runs on, and what is said when a climb cannot go on.
+//! Tests of which deadline applies to a shared fetch, and of the errors when escalation is not possible.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ fn without_browser() -> Product {
 }
 
 #[test]
-fn a_twin_with_more_time_gives_the_first_tier_more_time() {
+fn duplicate_request_with_a_later_deadline_extends_the_first_tier() {
     let (site, server) = (Site::start(), without_browser().serve());
     site.serve("/", Reply::html(article("")).after(Duration::from_secs(8)));
     let results = at_once(2, |n| {
@@ -24,7 +24,7 @@ fn a_twin_with_more_time_gives_the_first_tier_more_time() {
 }
 
 #[test]
-fn a_batchs_item_outwaits_a_twin_that_gives_up() {
+fn batch_item_keeps_waiting_when_duplicate_times_out() {
     let (site, server) = (Site::start(), product().with("DOMAIN_WAIT_SECONDS", 2).serve());
     site.serve("/slow", Reply::html(article("")).after(Duration::from_secs(5))).serve("/", article(""));
     let results = at_once(3, |n| {
@@ -39,7 +39,7 @@ fn a_batchs_item_outwaits_a_twin_that_gives_up() {
 }
 
 #[test]
-fn a_timeout_names_the_servers_limit_when_that_was_the_one_met() {
+fn timeout_names_the_setting_that_caused_it() {
     let (site, server) = (Site::start(), product().with("HTTP_TIMEOUT_SECONDS", 0.5).serve());
     site.serve("/", Reply::html(article("")).after(Duration::from_secs(20)));
     let result = server.crawl_with(&site.url("/"), json!({"mode": "http"}));
@@ -47,7 +47,7 @@ fn a_timeout_names_the_servers_limit_when_that_was_the_one_met() {
 }
 
 #[test]
-fn a_refusal_is_not_forgotten_for_want_of_a_browser() {
+fn refusal_is_reported_when_no_browser_is_available() {
     let (site, server) = (Site::start(), without_browser().serve());
     site.serve("/403", Reply::html("no").status(403)).serve("/429", Reply::html("slow down").status(429));
     let result = server.crawl(&site.url("/403"));
@@ -60,7 +60,7 @@ fn a_refusal_is_not_forgotten_for_want_of_a_browser() {
 }
 
 #[test]
-fn a_remembered_tier_that_cannot_run_here_is_passed_over() {
+fn remembered_tier_is_skipped_when_no_browser_is_available() {
     let (site, product) = (Site::start(), product());
     site.route("/guarded", |request| Reply::html(article("")).status(if request.earlier == 0 { 403 } else { 200 }));
     site.serve("/open", article(""));
