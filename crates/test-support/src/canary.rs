@@ -1,8 +1,8 @@
-//! A listener that nothing may reach.
+//! A listener that detects connections to a blocked address.
 
 use std::net::{TcpListener, UdpSocket};
 
-/// Stands for an internal service. It listens on 127.0.0.2, which the tests never allow.
+/// Imitates an internal service. It listens on 127.0.0.2, which the tests never allow.
 pub struct Canary {
     tcp: TcpListener,
     udp: UdpSocket,
@@ -20,15 +20,15 @@ impl Canary {
         };
         (0..10)
             .find_map(|_| bind().ok())
-            .expect("127.0.0.2 takes a listener (macOS: sudo ifconfig lo0 alias 127.0.0.2)")
+            .expect("127.0.0.2 accepts a listener (macOS: sudo ifconfig lo0 alias 127.0.0.2)")
     }
 
-    /// The port.
+    /// Returns the port.
     pub fn port(&self) -> u16 {
         self.tcp.local_addr().expect("the listener is bound").port()
     }
 
-    /// Its address as a URL.
+    /// Returns its URL.
     pub fn url(&self) -> String {
         format!("http://127.0.0.2:{}/", self.port())
     }

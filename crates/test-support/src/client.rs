@@ -1,4 +1,4 @@
-//! A plain HTTP client for the product's own routes, which lets a test set any header, `Host` included.
+//! A plain HTTP client for the product's own routes. It lets a test set any header, `Host` included.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -18,12 +18,12 @@ pub struct HttpAnswer {
 }
 
 impl HttpAnswer {
-    /// The first header of this name.
+    /// Returns the first header with this name.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
-    /// The body as text.
+    /// Returns the body as text.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into_owned()
     }
@@ -33,7 +33,7 @@ impl HttpAnswer {
 pub fn http_request(port: u16, path: &str, headers: &[(&str, &str)], body: Option<&[u8]>) -> io::Result<HttpAnswer> {
     let mut stream = TcpStream::connect(("127.0.0.1", port))?;
     stream.set_read_timeout(Some(Duration::from_secs(150)))?;
-    // HTTP/1.0 keeps the answer free of chunks: it ends when the connection does.
+    // With HTTP/1.0 the response is never chunked. It ends when the connection closes.
     let mut head = format!("{} {path} HTTP/1.0\r\n", if body.is_some() { "POST" } else { "GET" });
     if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")) {
         head.push_str(&format!("Host: 127.0.0.1:{port}\r\n"));
@@ -43,7 +43,7 @@ pub fn http_request(port: u16, path: &str, headers: &[(&str, &str)], body: Optio
     }
     let body = body.unwrap_or_default();
     head.push_str(&format!("Content-Length: {}\r\n\r\n", body.len()));
-    // A server may refuse a request before it has read all of it, and that answer is the one wanted.
+    // A server may refuse a request before it has read all of it, so read the response even if the write fails.
     let sent = stream.write_all(&[head.as_bytes(), body].concat());
 
     let mut reader = BufReader::new(stream);

@@ -1,6 +1,6 @@
-//! What the tests stand on: servers on loopback, pages to serve, and drivers for the real binary.
+//! Test helpers: servers on loopback, pages to serve, and drivers for the real binary.
 //!
-//! Everything here is synchronous and runs on threads of its own, so it serves async and plain tests alike.
+//! Everything here is synchronous and runs on its own threads, so both async and plain tests can use it.
 //! A helper that cannot do its job panics, which fails the test that called it.
 
 mod canary;

@@ -6,22 +6,22 @@ pub const PARAGRAPH: &str = "The orchard crew starts before sunrise, while the f
     packing shed, where they are washed and sorted by size. Bruised apples go to the press, and the rest wait in \
     the cold room until the lorry comes on Friday.";
 
-/// `count` paragraphs, which begin "Entry 1 of the log." and so on.
+/// Returns `count` paragraphs, which begin "Entry 1 of the log." and so on.
 pub fn prose(count: usize) -> String {
     (1..=count).map(|n| format!("<p>Entry {n} of the log. {PARAGRAPH}</p>")).collect()
 }
 
-/// A whole HTML document.
+/// Returns a whole HTML document.
 pub fn document(title: &str, head: &str, body: &str) -> String {
     format!(r#"<!doctype html><html lang="en"><head><title>{title}</title>{head}</head><body>{body}</body></html>"#)
 }
 
-/// An ordinary page, "Orchard log": navigation, an article of eight entries with `extra` ahead of them, and a footer.
+/// Returns the page "Orchard log": navigation, an article with `extra` and then eight entries, and a footer.
 pub fn article(extra: &str) -> String {
     titled_article("Orchard log", extra)
 }
 
-/// [`article`] under another title.
+/// Returns [`article`] with another title.
 pub fn titled_article(title: &str, extra: &str) -> String {
     let nav = r#"<nav><a href="/">Home</a> <a href="/shop">Farm shop</a> <a href="/visit">Plan a visit</a></nav>"#;
     let footer = r#"<footer><a href="/terms">Terms of use</a> All rights reserved</footer>"#;
@@ -29,7 +29,7 @@ pub fn titled_article(title: &str, extra: &str) -> String {
     document(title, "", &format!("{nav}{main}{footer}"))
 }
 
-/// An empty single-page app. `script` calls `show(html)` to fill it with that and eight entries.
+/// Returns an empty single-page app. `script` calls `show(html)` to fill it with `html` and eight entries.
 pub fn app_shell(script: &str) -> String {
     let show = format!(
         "const show = extra => document.getElementById('root').innerHTML = `<main><h1>Orchard app</h1>${{extra}}{}</main>`;",
@@ -38,7 +38,7 @@ pub fn app_shell(script: &str) -> String {
     document("Orchard app", "", &format!(r#"<div id="root"></div><script>{show}{script}</script>"#))
 }
 
-/// A page that holds only a challenge for a person.
+/// Returns a page that contains only a CAPTCHA.
 pub fn captcha() -> String {
     document(
         "Are you a robot?",

@@ -1,4 +1,4 @@
-//! A throw-away PostgreSQL, set up as the manual says: a role that owns one schema and no more.
+//! A temporary PostgreSQL server, set up as the manual describes: the role owns one schema and nothing else.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
@@ -42,7 +42,7 @@ impl Postgres {
         succeed(
             postgres.program("initdb").args(["-Ddata", "-Uadmin", "-EUTF8", "--locale=C", "-N"]).args(authentication),
         );
-        // Another test may take the port between our finding it free and the server's binding it.
+        // Another test may take the port after we find it free and before the server binds it.
         let started = (0..5).any(|_| {
             postgres.port = crate::free_port();
             postgres.launch().status.success()
@@ -68,7 +68,7 @@ impl Postgres {
         self.port
     }
 
-    /// Runs SQL as the administrator, and gives its rows, one to a line with `|` between the columns.
+    /// Runs SQL as the administrator, and returns its rows, one per line with `|` between the columns.
     pub fn sql(&self, statements: &str) -> String {
         self.psql("shared", statements)
     }
@@ -88,7 +88,7 @@ impl Postgres {
         assert!(self.launch().status.success(), "PostgreSQL did not start: {}", self.log());
     }
 
-    /// Restarts the server so that it accepts only TLS, with a certificate for 127.0.0.1, and gives the file of the
+    /// Restarts the server so that it accepts only TLS, with a certificate for 127.0.0.1, and returns the file of the
     /// authority that signed it.
     pub fn require_tls(&self) -> PathBuf {
         let key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2";

@@ -1,4 +1,4 @@
-//! The processes that a server has started, as `ps` lists them on Linux and on macOS.
+//! Lists the processes that a server has started, using `ps` on both Linux and macOS.
 
 use std::process::Command;
 
@@ -8,7 +8,7 @@ struct Process {
     command: String,
 }
 
-/// Those that have not ended, of the processes that these options of `ps` select.
+/// Returns the running processes that these options of `ps` select. Zombies are left out.
 fn running(selection: &[&str]) -> Vec<Process> {
     let mut ps = Command::new("ps");
     ps.args(selection).args(["-ww", "-o", "pid=", "-o", "ppid=", "-o", "stat=", "-o", "args="]);
@@ -21,17 +21,17 @@ fn running(selection: &[&str]) -> Vec<Process> {
     String::from_utf8_lossy(&ps.output().expect("the tests need ps").stdout).lines().filter_map(process).collect()
 }
 
-/// The command line of a process that exists and has not ended.
+/// Returns the command line of a running process.
 pub fn command_line(pid: u32) -> Option<String> {
     running(&["-p", &pid.to_string()]).pop().map(|process| process.command)
 }
 
-/// Whether a process exists and has not ended.
+/// Whether a process is running.
 pub fn is_running(pid: u32) -> bool {
     command_line(pid).is_some()
 }
 
-/// The running children of `pid`, their children, and so on, parents first.
+/// Returns the running descendants of `pid`, parents first.
 pub fn descendants(pid: u32) -> Vec<u32> {
     let all = running(&["-A"]);
     let mut family = vec![pid];
@@ -43,7 +43,7 @@ pub fn descendants(pid: u32) -> Vec<u32> {
     family.split_off(1)
 }
 
-/// Sends a signal, such as `KILL`, to each of these.
+/// Sends a signal, such as `KILL`, to each process.
 pub fn signal(name: &str, pids: &[u32]) {
     let mut kill = Command::new("sh");
     kill.args(["-c", r#"kill -"$0" "$@" 2>/dev/null"#, name]).args(pids.iter().map(u32::to_string));

@@ -1,4 +1,4 @@
-//! The real binary, with a folder and settings of its own.
+//! Runs the real binary with its own folder and settings.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -31,7 +31,7 @@ pub struct Run {
 }
 
 impl Product {
-    /// A fresh installation of `binary`.
+    /// Creates an installation of `binary` in a new temporary folder.
     pub fn new(binary: impl Into<PathBuf>) -> Self {
         let folder = Arc::new(TempDir::new().expect("a temporary folder"));
         let home = folder.path().display().to_string();
@@ -43,31 +43,31 @@ impl Product {
             .with("HOST_OVERRIDES", "internal.test=127.0.0.2,*.test=127.0.0.1")
     }
 
-    /// The same installation with one more setting. An empty value unsets it.
+    /// Returns the same installation with one more setting. An empty value unsets it.
     pub fn with(&self, name: &str, value: impl ToString) -> Self {
         let mut product = self.clone();
         product.env.insert(name.to_owned(), value.to_string());
         product
     }
 
-    /// Its home folder, which holds `data`.
+    /// Returns its home folder, which contains `data`.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 
-    /// The binary with these settings and no others, ready for arguments.
+    /// Returns a command for the binary whose environment has only these settings.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.binary);
         command.env_clear().envs(&self.env).current_dir(self.folder());
         command
     }
 
-    /// Runs a command to its end.
+    /// Runs a command and waits for it.
     pub fn run(&self, arguments: &[&str]) -> Run {
         self.run_with_input(arguments, b"")
     }
 
-    /// Runs a command to its end, with `input` on standard input.
+    /// Runs a command with `input` on standard input, and waits for it.
     pub fn run_with_input(&self, arguments: &[&str], input: &[u8]) -> Run {
         let mut command = self.command();
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -12,18 +12,18 @@ pub const PROXY_CREDENTIALS: &str = "crawler:p%40ss%3Aword";
 const SOCKS_LOGIN: (&[u8], &[u8]) = (b"crawler", b"p@ss:word");
 const BASIC_LOGIN: &str = "Basic Y3Jhd2xlcjpwQHNzOndvcmQ=";
 
-/// What a [`Proxy`] demands.
+/// The behaviour of a [`Proxy`].
 #[derive(Clone, Copy, Default)]
 pub struct ProxyRules {
-    /// It takes only [`PROXY_CREDENTIALS`].
+    /// It accepts only [`PROXY_CREDENTIALS`].
     pub needs_password: bool,
     /// It answers `CONNECT` with 403, as Squid does for every port but 443.
     pub no_tunnels: bool,
-    /// Where requests for port 443 go, for imitating a site whose address is fixed.
+    /// Where requests for port 443 go, for imitating a site whose port is fixed.
     pub https_port: Option<u16>,
 }
 
-/// Records where it is asked to go. Every name leads to 127.0.0.1, and it connects to no address beyond loopback.
+/// A proxy that records each destination. It resolves every name to 127.0.0.1 and connects only to loopback.
 pub struct Proxy {
     port: u16,
     state: Arc<State>,
@@ -35,9 +35,9 @@ struct State {
 }
 
 impl Proxy {
-    /// Starts it.
+    /// Starts the proxy.
     pub fn start(rules: ProxyRules) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").expect("loopback takes a listener");
+        let listener = TcpListener::bind("127.0.0.1:0").expect("loopback accepts a listener");
         let port = listener.local_addr().expect("the listener is bound").port();
         let state = Arc::new(State { rules, asked: Mutex::default() });
         let weak = Arc::downgrade(&state);
@@ -50,7 +50,7 @@ impl Proxy {
         self.port
     }
 
-    /// Each `host:port` that it has tried to reach.
+    /// Returns each `host:port` that it was asked to connect to.
     pub fn asked(&self) -> Vec<String> {
         self.state.asked.lock().unwrap().clone()
     }

@@ -1,4 +1,4 @@
-//! A TCP relay that can go silent, as a server does that hangs or whose network drops its packets.
+//! A TCP relay that can stop forwarding, to imitate a hanging server or a network that drops packets.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-/// Passes connections on to a port of 127.0.0.1 until it is dropped.
+/// Forwards connections to a port of 127.0.0.1 until it is dropped.
 pub struct Relay {
     port: u16,
     state: Arc<State>,
@@ -42,12 +42,12 @@ impl Relay {
         self.port
     }
 
-    /// Holds back every byte, in both directions, and closes nothing.
+    /// Stops forwarding in both directions, but keeps the connections open.
     pub fn hang(&self) {
         self.state.silent.store(true, Ordering::SeqCst);
     }
 
-    /// Delivers what was held back, and goes on.
+    /// Resumes forwarding, starting with the data that was held back.
     pub fn resume(&self) {
         self.state.silent.store(false, Ordering::SeqCst);
     }

@@ -1,4 +1,4 @@
-//! What a [`Site`](crate::Site) answers with.
+//! The responses of a [`Site`](crate::Site).
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -44,7 +44,7 @@ impl Reply {
         Self { body: Body::Streamed(Arc::new(write)), ..Self::html("") }
     }
 
-    /// Closes the connection without an answer.
+    /// Closes the connection without a response.
     pub fn hang_up() -> Self {
         Self { body: Body::HangUp, ..Self::html("") }
     }
@@ -54,7 +54,7 @@ impl Reply {
         Self { status, ..self }
     }
 
-    /// Adds a header. `Content-Type` replaces the one there.
+    /// Adds a header. `Content-Type` replaces the existing one.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         if name.eq_ignore_ascii_case("content-type") {
             self.headers.remove(0);
@@ -68,7 +68,7 @@ impl Reply {
         Self { delay, ..self }
     }
 
-    /// Sends it, and says whether the connection can carry another request.
+    /// Writes the response, and returns whether the connection can carry another request.
     pub(crate) fn write_to(&self, stream: &mut dyn Write) -> io::Result<bool> {
         let mut head = format!("HTTP/1.1 {} Answer\r\n", self.status);
         for (name, value) in &self.headers {

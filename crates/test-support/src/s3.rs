@@ -17,7 +17,7 @@ impl S3 {
     /// The secret key in [`Self::environment`], for tests that look for it in messages.
     pub const SECRET: &str = "lighthouse-secret-key";
 
-    /// Starts the server and makes the bucket.
+    /// Starts the server and creates the bucket.
     pub fn start() -> S3 {
         let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/tools/moto/bin/moto_server");
         let mut server = Command::new(if installed.exists() { &installed } else { Path::new("moto_server") })
@@ -40,7 +40,7 @@ impl S3 {
         self.port
     }
 
-    /// The variables that make a process keep its results here, under the prefix `team`.
+    /// The variables that make a process store its results here, under the prefix `team`.
     pub fn environment(&self) -> [(&'static str, String); 4] {
         [
             ("RESULT_STORE_URL", format!("s3://{}/team", Self::BUCKET)),
@@ -50,7 +50,7 @@ impl S3 {
         ]
     }
 
-    /// The same as one URL, for a store in the test's own process. `port` is ours or a relay's.
+    /// The same settings as one URL, for a store in the test's own process. `port` is the server's or a relay's.
     pub fn url_at(port: u16) -> String {
         let credentials = format!("access_key_id=tester&secret_access_key={}", Self::SECRET);
         format!("s3://{}/team?endpoint=http://127.0.0.1:{port}&{credentials}", Self::BUCKET)

@@ -1,4 +1,4 @@
-//! A running server, talked to as an MCP client does.
+//! Starts the server and acts as its MCP client.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
@@ -23,7 +23,7 @@ pub enum Transport {
     Http,
 }
 
-/// A result's `status` and `error_code`, the latter empty where there is none.
+/// Returns a result's `status` and `error_code`. The code is empty if there is none.
 pub fn outcome(result: &Value) -> (&str, &str) {
     (result["status"].as_str().unwrap_or_default(), result["error_code"].as_str().unwrap_or_default())
 }
@@ -31,11 +31,11 @@ pub fn outcome(result: &Value) -> (&str, &str) {
 #[derive(Default)]
 struct Inbox {
     waiting: HashMap<u64, mpsc::Sender<Value>>,
-    unasked: Vec<Value>,
+    unmatched: Vec<Value>,
     noise: Vec<String>,
 }
 
-/// A server process, which is ended when this is dropped.
+/// A server process, which is stopped when this is dropped.
 pub struct Server {
     child: Mutex<Child>,
     stdin: Mutex<Option<ChildStdin>>,
@@ -44,7 +44,7 @@ pub struct Server {
     token: Mutex<Option<String>>,
     ids: AtomicU64,
     log: NamedTempFile,
-    /// Keeps the folder until the process has gone.
+    /// Keeps the temporary folder alive until the process has exited.
     _product: Product,
 }
 
@@ -77,14 +77,14 @@ impl Server {
         server
     }
 
-    /// Port 0 lets the system choose, so that parallel tests never race for a port. The log says which it was.
+    /// Reads the port from the log. The server binds port 0, so that parallel tests never race for a port.
     fn announced_port(&self) -> u16 {
         let find = || self.log().lines().find_map(|line| serde_json::from_str::<Value>(line).ok()?["port"].as_u64());
         eventually(|| find().is_some() || self.exit_code().is_some());
         find().unwrap_or_else(|| panic!("the server did not start:\n{}", self.log())) as u16
     }
 
-    /// Opens the conversation as a client of an older revision does, and gives the server's answer.
+    /// Performs the `initialize` handshake of older protocol revisions, and returns the server's result.
     pub fn initialize(&self) -> Value {
         let client = json!({"name": "tests", "version": "1"});
         let answer =
@@ -102,12 +102,12 @@ impl Server {
         *self.token.lock().unwrap() = Some(format!("Bearer {token}"));
     }
 
-    /// Sends a request, and gives the whole JSON-RPC response.
+    /// Sends a request, and returns the whole JSON-RPC response.
     pub fn rpc(&self, method: &str, params: Value) -> Value {
         self.try_rpc(method, params).unwrap_or_else(|error| panic!("no answer to {method}: {error}\n{}", self.log()))
     }
 
-    /// [`rpc`](Self::rpc) for a server that may die first.
+    /// Like [`rpc`](Self::rpc), but returns an error if the server dies first.
     pub fn try_rpc(&self, method: &str, params: Value) -> io::Result<Value> {
         let id = self.ids.fetch_add(1, Ordering::Relaxed);
         let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
@@ -122,7 +122,7 @@ impl Server {
         let messages =
             text.lines().filter_map(|line| serde_json::from_str::<Value>(line.trim_start_matches("data:")).ok());
         let (mut ours, others): (Vec<_>, Vec<_>) = messages.partition(|message| message["id"] == id);
-        self.inbox.lock().unwrap().unasked.extend(others);
+        self.inbox.lock().unwrap().unmatched.extend(others);
         ours.pop().ok_or_else(|| io::Error::other(format!("HTTP {}: {text}", answer.status)))
     }
 
@@ -140,19 +140,19 @@ impl Server {
         http_request(self.port(), "/mcp", &all, Some(message.to_string().as_bytes()))
     }
 
-    /// Gets one of the server's routes.
+    /// Sends a GET request to the server.
     pub fn get(&self, path: &str) -> HttpAnswer {
         http_request(self.port(), path, &[], None).expect("the server answers")
     }
 
-    /// Calls a tool, and gives the MCP result with its `content` and `isError`.
+    /// Calls a tool, and returns the MCP result with its `content` and `isError`.
     pub fn call_raw(&self, tool: &str, arguments: Value) -> Value {
         let mut answer = self.rpc("tools/call", json!({"name": tool, "arguments": arguments}));
         assert!(answer.get("error").is_none(), "{answer}");
         answer["result"].take()
     }
 
-    /// Calls a tool with good arguments, and gives the JSON object in its text block.
+    /// Calls a tool with valid arguments, and returns the JSON object in its text block.
     pub fn call(&self, tool: &str, arguments: Value) -> Value {
         let result = self.call_raw(tool, arguments);
         assert_ne!(result["isError"], true, "{result}");
@@ -170,7 +170,7 @@ impl Server {
         self.call("crawl_url", arguments)
     }
 
-    /// The document of a crawl that must succeed.
+    /// Crawls a URL, asserts that it succeeded, and returns the document.
     pub fn markdown(&self, url: &str, arguments: Value) -> String {
         let result = self.crawl_with(url, arguments);
         assert_eq!(result["status"], "SUCCESS", "{result}");
@@ -189,32 +189,32 @@ impl Server {
         self.stdin.lock().unwrap().take();
     }
 
-    /// The messages that answered no request of [`rpc`](Self::rpc), such as progress.
+    /// Returns the messages that are not responses to [`rpc`](Self::rpc), such as progress.
     pub fn notifications(&self) -> Vec<Value> {
-        self.inbox.lock().unwrap().unasked.clone()
+        self.inbox.lock().unwrap().unmatched.clone()
     }
 
-    /// The lines of standard output that were not JSON-RPC.
+    /// Returns the lines of standard output that were not JSON-RPC.
     pub fn noise(&self) -> Vec<String> {
         self.inbox.lock().unwrap().noise.clone()
     }
 
-    /// Standard error so far.
+    /// Returns standard error so far.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap_or_default()).into_owned()
     }
 
-    /// The port of an HTTP server.
+    /// Returns the port of an HTTP server.
     pub fn port(&self) -> u16 {
         self.port.expect("the server speaks HTTP")
     }
 
-    /// The process id.
+    /// Returns the process id.
     pub fn pid(&self) -> u32 {
         self.child.lock().unwrap().id()
     }
 
-    /// The exit code once the process has ended, or -1 if a signal ended it.
+    /// Returns the exit code once the process has exited, or -1 if a signal killed it.
     pub fn exit_code(&self) -> Option<i32> {
         self.child
             .lock()
@@ -232,7 +232,7 @@ impl Server {
         }
     }
 
-    /// Sends SIGKILL, and waits for the end.
+    /// Sends SIGKILL, and waits for the process to exit.
     pub fn kill(&self) {
         let mut child = self.child.lock().unwrap();
         child.kill().and_then(|()| child.wait()).expect("the process can be killed");
@@ -240,7 +240,7 @@ impl Server {
 }
 
 impl Drop for Server {
-    /// A short grace lets the server remove its browser's folder.
+    /// A short grace period lets the server remove its browser's folder.
     fn drop(&mut self) {
         self.terminate();
         for _ in 0..200 {
@@ -260,7 +260,7 @@ fn read_output(stdout: ChildStdout, inbox: &Mutex<Inbox>) {
             Ok(message) if message["jsonrpc"] == "2.0" => {
                 match message["id"].as_u64().and_then(|id| inbox.waiting.remove(&id)) {
                     Some(waiter) => drop(waiter.send(message)),
-                    None => inbox.unasked.push(message),
+                    None => inbox.unmatched.push(message),
                 }
             }
             _ => inbox.noise.push(line),

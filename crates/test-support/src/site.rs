@@ -1,7 +1,7 @@
 //! A scriptable web site on loopback.
 //!
-//! It writes HTTP/1.1 by hand because many tests need what a proper server refuses to send: a body cut short, a
-//! hang-up, raw bytes in a header.
+//! It writes HTTP/1.1 by hand because many tests need what a proper server refuses to send: a truncated body, a
+//! closed connection, or raw bytes in a header.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read};
@@ -26,7 +26,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// The first header of this name.
+    /// Returns the first header with this name.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
@@ -53,7 +53,7 @@ pub struct Site {
 impl Site {
     /// Starts a site with no routes.
     pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").expect("loopback takes a listener");
+        let listener = TcpListener::bind("127.0.0.1:0").expect("loopback accepts a listener");
         let port = listener.local_addr().expect("the listener is bound").port();
         let state = Arc::new(State::default());
         let shared = Arc::clone(&state);
@@ -61,7 +61,7 @@ impl Site {
             for stream in listener.incoming().flatten().take_while(|_| !shared.closed.load(SeqCst)) {
                 let state = Arc::clone(&shared);
                 // Clients hang up on purpose in many tests, so an error only ends that connection.
-                thread::spawn(move || converse(stream, &state));
+                thread::spawn(move || serve_connection(stream, &state));
             }
         });
         Self { port, state }
@@ -73,7 +73,7 @@ impl Site {
         self.route(path, move |_| reply.clone())
     }
 
-    /// Answers `path` with what `handler` makes of each request.
+    /// Answers `path` by calling `handler` for each request.
     pub fn route(&self, path: &str, handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> &Self {
         self.state.routes.lock().unwrap().insert(path.to_owned(), Arc::new(handler));
         self
@@ -123,7 +123,7 @@ impl Drop for Site {
     }
 }
 
-fn converse(mut stream: TcpStream, state: &State) -> io::Result<()> {
+fn serve_connection(mut stream: TcpStream, state: &State) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream.try_clone()?);
     while let Some(mut request) = read_request(&mut reader)? {
@@ -153,7 +153,7 @@ fn converse(mut stream: TcpStream, state: &State) -> io::Result<()> {
 }
 
 fn read_request(reader: &mut BufReader<TcpStream>) -> io::Result<Option<Request>> {
-    // A TLS hello is no request. Hanging up tells the client at once that this is not an HTTPS server.
+    // A TLS ClientHello is not an HTTP request. Closing the connection tells the client at once that this is not an HTTPS server.
     if !reader.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
         return Ok(None);
     }

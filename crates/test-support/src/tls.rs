@@ -1,4 +1,4 @@
-//! HTTPS in front of a [`Site`], with a certificate authority of its own.
+//! HTTPS in front of a [`Site`], with its own certificate authority.
 
 use std::error::Error;
 use std::ops::Deref;
@@ -34,7 +34,7 @@ type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 pub enum Certificate {
     /// Nothing: it covers `orchard.test`, the names under it, and 127.0.0.1.
     Good,
-    /// It ended yesterday.
+    /// It expired yesterday.
     Expired,
     /// It is for another name.
     WrongName,
@@ -156,7 +156,7 @@ struct Identity {
 }
 
 impl Identity {
-    /// A server's certificate for `domains`, or without any an authority's. It ends in `days`.
+    /// Creates a server certificate for `domains`, or an authority's certificate if there are none. It expires in `days`.
     fn issue(subject: &str, domains: &[&str], issuer: Option<&Self>, days: i64) -> Fallible<Self> {
         let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1)?;
         let key = PKey::from_ec_key(EcKey::generate(&curve)?)?;
@@ -235,7 +235,7 @@ impl Front {
     }
 }
 
-/// Puts one HTTP/2 request to the site in HTTP/1.1. On an error the stream is dropped, which resets it.
+/// Forwards one HTTP/2 request to the site as HTTP/1.1. On an error the stream is dropped, which resets it.
 async fn relay(request: http::request::Parts, mut response: SendResponse<Bytes>, site_port: u16) -> Fallible {
     let (target, host) = request.uri.path_and_query().zip(request.uri.authority()).ok_or("an incomplete request")?;
     let mut head = format!("{} {target} HTTP/1.1\r\nhost: {host}\r\n", request.method);

@@ -1,9 +1,9 @@
-//! Waiting for, and racing, things that happen in other threads and processes.
+//! Helpers for waiting on other threads and processes, and for running work concurrently.
 
 use std::net::TcpListener;
 use std::time::{Duration, Instant};
 
-/// Whether `condition` comes true within a minute. The bound only ends a failing test, so it suits a busy machine.
+/// Returns whether `condition` becomes true within a minute. Only a failing test waits that long.
 pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !condition() {
@@ -15,7 +15,7 @@ pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
     true
 }
 
-/// Runs `work(0)` to `work(count - 1)` side by side, and gives their results in order.
+/// Runs `work(0)` to `work(count - 1)` concurrently, and returns their results in order.
 pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
         let work = &work;
@@ -24,7 +24,7 @@ pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T
     })
 }
 
-/// A loopback port on which nothing listened a moment ago.
+/// Returns a loopback port that was free a moment ago.
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0")
         .and_then(|listener| listener.local_addr())
