@@ -22,7 +22,7 @@ impl Example {
     /// `None` for a page that the model would not be asked about.
     pub fn new(page: &Page) -> Option<Example> {
         let reading = metadata::read(page);
-        let outline = outline(page, &reading)?;
+        let outline = super::outline(page, &reading)?;
         let words = outline.blocks.iter().map(|block| block_tree::visible_texts(page, block).flat_map(words).collect());
         Some(Example { words: words.collect(), plain: features::describe(page, &outline, &reading), outline })
     }
