@@ -112,8 +112,17 @@ python_tool() {
   "$tools/$1/bin/pip" install --quiet --disable-pip-version-check "${@:3}" >&2
 }
 
+# npm_package NAME VERSION: installs a package from npm into a folder of its own under target/tools.
+npm_package() {
+  grep -qs "\"version\": \"$2\"" "$tools/$1/node_modules/$1/package.json" && return
+  want npm have npm
+  install_missing
+  npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$tools/$1" "$1@$2" >&2
+}
+
 set_up_tests() {
   want postgresql any_exists /usr/lib/postgresql/*/bin/initdb "$(command -v initdb)"
+  want pgbouncer any_exists /usr/sbin/pgbouncer "$(command -v pgbouncer)"
   want openssl have openssl
   if [ "$(uname)" = Linux ]; then
     want bubblewrap have bwrap
@@ -122,6 +131,7 @@ set_up_tests() {
   fi
   install_missing
   python_tool moto moto_server 'moto[s3]==5.2.1' flask flask-cors
+  npm_package vue 3.5.48
 }
 
 set_up_linters() {

@@ -13,7 +13,7 @@ use crate::isolation::{is_isolated, run_again_isolated};
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(subcommand)]
-    trial: Trial,
+    benchmark: Benchmark,
     /// The server to measure
     #[arg(long, global = true, default_value = "target/release/hermes-crawler")]
     binary: PathBuf,
@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 #[derive(clap::Subcommand)]
-enum Trial {
+enum Benchmark {
     /// Time a warm crawl of a Vue app, beside Playwright. It needs node and npm
     Race {
         /// How many times each reads the app
@@ -41,14 +41,14 @@ enum Trial {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let binary = arguments.binary.canonicalize().context("no server to measure: run `cargo build --release`")?;
     if !is_isolated() {
-        if let Trial::Race { .. } = arguments.trial {
+        if let Benchmark::Race { .. } = arguments.benchmark {
             race::install_playwright()?;
         }
         return run_again_isolated();
     }
     let product = Product::new(binary).with("BROWSER_PATH", arguments.browser.display()).with("BROWSER_SANDBOX", "off");
-    match arguments.trial {
-        Trial::Race { rounds } => race::run(&product, &arguments.browser, rounds),
-        Trial::Soak { crawls } => soak::run(&product, crawls),
+    match arguments.benchmark {
+        Benchmark::Race { rounds } => race::run(&product, &arguments.browser, rounds),
+        Benchmark::Soak { crawls } => soak::run(&product, crawls),
     }
 }

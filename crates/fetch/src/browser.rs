@@ -1,36 +1,30 @@
-//! Pages in a real Chromium, driven over its pipe.
+//! Loads pages in a real Chromium, which is driven over its DevTools pipe.
 //!
-//! [`Browsers`] hands out [`Tab`]s. A tab loads, waits and reports; what its page means, and how long to wait for it,
-//! is the caller's to decide. No call here has a deadline of its own, and each may be dropped at any point.
+//! [`Browsers`] opens [`Tab`]s. A tab loads a page, waits for it and takes a snapshot. The caller decides what the page
+//! means and how long to wait: no call here has a deadline, and each can be cancelled by dropping it.
 //!
-//! | layer | files |
+//! Each module imports only from those below it:
+//!
+//! | module | job |
 //! |---|---|
-//! | the process | `locate`, `profile`, `identity`, `chromium`, `cdp`, `pool` |
-//! | one crawl's share of it | `context`, `egress` |
-//! | what the page does | `monitor`, `navigation`, `capture`, `traffic` |
-//! | what we ask of the page | `tab`, `world` and its `scripts`, `settle`, `picture`, `site_state` |
+//! | `browsers` | the public handle, which opens tabs |
+//! | `page` | one page: its events, its scripts, and what callers can ask of it |
+//! | `pool` | starts, reuses and replaces browser processes, and limits open pages |
+//! | `context` | the cookies, storage and proxy of one crawl |
+//! | `process`, `proxy` | the Chromium process; the loopback proxy that sends a page's traffic through the guard |
+//! | `cdp`, `config` | the DevTools protocol; the settings |
 
-mod capture;
+mod browsers;
 mod cdp;
-mod chromium;
+mod config;
 mod context;
-mod egress;
-mod identity;
-mod locate;
-mod monitor;
-mod navigation;
-mod picture;
+mod page;
 mod pool;
-mod profile;
-mod settle;
-mod site_state;
-mod tab;
-mod traffic;
-mod world;
+mod process;
+mod proxy;
 
-pub use identity::Identity;
-pub use monitor::Hop;
-pub use pool::{BrowserConfig, Browsers, Stats};
-pub use settle::Settled;
-pub use site_state::{OriginStorage, SiteState};
-pub use tab::{Body, Snapshot, Tab, TabOptions};
+pub use browsers::Browsers;
+pub use config::BrowserConfig;
+pub use page::{Body, Hop, OriginStorage, Settled, SiteState, Snapshot, Tab, TabOptions};
+pub use pool::Stats;
+pub use process::Identity;

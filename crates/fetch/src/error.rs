@@ -1,6 +1,6 @@
 //! Why a fetch failed.
 
-use crate::BlockedAddress;
+use std::{fmt, net::IpAddr};
 
 /// Why a fetch failed. The text may name a host, but never a query or a password.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -11,36 +11,108 @@ pub enum Error {
     /// The name has no address.
     #[error("{0}")]
     Dns(String),
-    /// No address of the host took a connection.
+    /// No address of the host accepted a connection.
     #[error("{0}")]
     Connect(String),
     /// The TLS handshake failed, or the certificate is not trusted.
     #[error("{0}")]
     Tls(String),
-    /// The upstream proxy cannot be reached, or refused us.
+    /// The upstream proxy cannot be reached, or refused the request.
     #[error("{0}")]
     Proxy(String),
     /// The connection was reset or closed between connecting and the response.
     #[error("{0}")]
     HungUp(String),
-    /// The body was cut short, or its content coding is broken.
+    /// The body is truncated or cannot be decompressed.
     #[error("{0}")]
     Body(String),
-    /// The answer is not HTTP, or a browser was redirected too often.
+    /// The response is not HTTP, or a browser was redirected too often.
     #[error("{0}")]
     Protocol(String),
-    /// The response is over a size cap.
+    /// The response is over a size limit.
     #[error("{0}")]
     TooLarge(String),
     /// No browser was found, or it cannot start.
     #[error("{0}")]
     BrowserUnavailable(String),
-    /// The browser or the page died in mid-call.
+    /// The browser or the page crashed during the call.
     #[error("{0}")]
     BrowserLost(String),
 }
 
-/// The innermost cause, which is the one that says something: the layers above it only say "connection error".
+/// Returns the innermost cause. The errors that wrap it only say "connection error".
 pub(crate) fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error)
+}
+
+/// An address that the guard refused, and why.
+#[derive(Clone, Debug)]
+pub struct BlockedAddress {
+    /// The host that was asked for.
+    pub host: String,
+    /// The address that the host resolves to.
+    pub address: IpAddr,
+    /// The port that was asked for.
+    pub port: u16,
+    /// Why the address is blocked.
+    pub kind: AddressKind,
+}
+
+impl BlockedAddress {
+    /// Whether adding its range to the allowed networks would unblock it.
+    pub fn can_be_opened(&self) -> bool {
+        !matches!(self.kind, AddressKind::Metadata | AddressKind::OwnPort)
+    }
+}
+
+impl fmt::Display for BlockedAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, address, port, kind } = self;
+        if host.trim_matches(['[', ']']) == address.to_string() {
+            write!(f, "{host} is {kind}")?;
+        } else {
+            write!(f, "{host} leads to {address}, which is {kind}")?;
+        }
+        match kind {
+            AddressKind::OwnPort => write!(f, " on port {port}"),
+            AddressKind::Benchmarking => write!(f, " (some VPNs answer every name from 198.18.0.0/15)"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Why an address is blocked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressKind {
+    /// This machine.
+    Loopback,
+    /// A private network, carrier-grade NAT included.
+    Private,
+    /// Valid on one link only.
+    LinkLocal,
+    /// A group of hosts.
+    Multicast,
+    /// 198.18.0.0/15, from which some VPNs answer every name.
+    Benchmarking,
+    /// Anything else that is not globally reachable.
+    Reserved,
+    /// A cloud's metadata or credential service. No setting allows it.
+    Metadata,
+    /// One of the crawler's own listeners. No setting allows it.
+    OwnPort,
+}
+
+impl fmt::Display for AddressKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Loopback => "a loopback address",
+            Self::Private => "a private address",
+            Self::LinkLocal => "a link-local address",
+            Self::Multicast => "a multicast address",
+            Self::Benchmarking => "an address reserved for benchmarking",
+            Self::Reserved => "a reserved address",
+            Self::Metadata => "a cloud metadata address",
+            Self::OwnPort => "this server's own listener",
+        })
+    }
 }

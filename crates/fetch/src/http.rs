@@ -1,12 +1,13 @@
-//! One HTTP hop that looks like Chrome's.
+//! Sends one HTTP request that looks like Chrome's.
 //!
-//! The client is put together from wreq's protocol and TLS layers. wreq's own client opens its sockets itself, past any
-//! resolver for literal addresses and proxied hosts; here every socket comes from the guard.
+//! The client is built from wreq's protocol and TLS layers, so that every socket comes from the guard. wreq's own
+//! client opens sockets itself, and skips its resolver for literal addresses and proxied hosts.
 
-mod coding;
 mod connection;
+mod decompress;
 mod headers;
 mod pool;
+mod request;
 mod response;
 mod tls;
 
@@ -15,47 +16,15 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use ::http::header::SET_COOKIE;
 use url::Url;
 
+pub use request::{Purpose, Request};
 pub use response::Response;
 
-use crate::{CookieJar, Error, Guard, Locale};
+use crate::{cookie::CookieJar, error::Error, guard::Guard, locale::Locale};
 use connection::{Connection, Failure};
 use pool::Pool;
 use tls::{Protocols, Tls};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
-
-/// What a request is for, which decides its headers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// A page.
-    Navigation,
-    /// A picture in a page.
-    Image,
-    /// A file such as robots.txt or a sitemap.
-    Resource,
-}
-
-/// One GET.
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    /// An `http` or `https` URL. Its fragment, user name and password are not sent.
-    pub url: &'a Url,
-    /// What it is for.
-    pub purpose: Purpose,
-    /// The page that led here. Other origins learn only its origin.
-    pub referer: Option<&'a Url>,
-    /// The `ETag` of a stored copy.
-    pub etag: Option<&'a str>,
-    /// The `Last-Modified` of a stored copy.
-    pub last_modified: Option<&'a str>,
-}
-
-impl<'a> Request<'a> {
-    /// A navigation to `url`, as if it had been typed.
-    pub fn new(url: &'a Url) -> Self {
-        Self { url, purpose: Purpose::Navigation, referer: None, etag: None, last_modified: None }
-    }
-}
 
 /// The HTTP tier's client. Clones share their idle connections.
 #[derive(Clone)]
@@ -72,7 +41,7 @@ impl HttpClient {
         Self::with_roots_file(guard, locale, crate::roots::named_file())
     }
 
-    /// A client that trusts the certificates in a PEM file beside the system's roots.
+    /// A client that trusts the certificates in a PEM file as well as the system's roots.
     pub fn with_roots_file(guard: Guard, locale: Locale, file: Option<PathBuf>) -> Self {
         let accept_language = locale.accept_language().into();
         Self { guard, accept_language, tls: Arc::new(Tls::new(file)), pool: Pool::default() }
@@ -87,7 +56,7 @@ impl HttpClient {
         let response = match self.attempt(idle, Protocols::Any, &request, jar).await {
             Err(Failure::NeedsHttp1(_)) => self.attempt(None, Protocols::Http1, &request, jar).await,
             Err(Failure::Other(Error::Connect(_) | Error::HungUp(_))) => {
-                // A server may close an idle connection at any moment, which says nothing of its health.
+                // A server may close an idle connection at any time, so that case is retried without a pause.
                 if !was_idle {
                     tokio::time::sleep(RETRY_PAUSE).await;
                 }
@@ -112,12 +81,12 @@ impl HttpClient {
     ) -> Result<Response, Failure> {
         let mut connection = match idle {
             Some(connection) => connection,
-            // Boxed, so that the handshakes' state does not swell the future of every crawl.
+            // This is boxed so that the handshake's state does not enlarge the future of every crawl.
             None => Box::pin(self.connect(request.url, protocols)).await.map_err(Failure::Other)?,
         };
         let headers = headers::build(request, jar, &self.accept_language, connection.version());
         let response = connection.send(request.url, headers).await?;
-        Ok(Response::new(request.url.clone(), response, self.pool.lend(request.url.origin(), connection)))
+        Ok(Response::new(request.url.clone(), response, self.pool.release(request.url.origin(), connection)))
     }
 
     async fn connect(&self, url: &Url, protocols: Protocols) -> Result<Connection, Error> {

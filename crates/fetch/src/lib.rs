@@ -1,7 +1,7 @@
-//! A URL in, a response out, through the guard.
+//! Fetches a URL over HTTP or in a browser, without ever connecting to a blocked address.
 //!
-//! [`Guard`] makes every connection. [`HttpClient`] fetches one hop with Chrome's fingerprint; following redirects,
-//! caps and deadlines are the caller's, and every future here can be cancelled by dropping it.
+//! [`Guard`] makes every connection. [`HttpClient`] sends one request with Chrome's fingerprint, and [`browser`] drives
+//! Chromium. The caller follows redirects and sets size limits and deadlines. Dropping any future cancels it.
 
 pub mod browser;
 mod cookie;
@@ -11,24 +11,15 @@ mod http;
 mod locale;
 mod origin;
 mod roots;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
+mod sync;
 
 pub use ::http::HeaderMap;
 pub use ipnet::IpNet;
 
 pub use self::{
     cookie::{Cookie, CookieJar, SameSite},
-    error::Error,
-    guard::{
-        AddressKind, BlockedAddress, Guard, GuardConfig, HostOverride, PortClosure, ProxyDns, Resolver, Target,
-        UpstreamProxy, classify,
-    },
+    error::{AddressKind, BlockedAddress, Error},
+    guard::{Guard, GuardConfig, HostOverride, PortClosure, ProxyDns, Resolver, Target, UpstreamProxy, classify},
     http::{HttpClient, Purpose, Request, Response},
     locale::Locale,
 };
-
-/// A panic in one call must not take what is locked from every later one.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

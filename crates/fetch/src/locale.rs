@@ -1,4 +1,4 @@
-//! The language that pages are asked for in.
+//! The language that requests ask for.
 
 use std::{fmt, str::FromStr};
 
@@ -82,7 +82,7 @@ mod tests {
     }
 
     #[test]
-    fn anything_else_is_refused() {
+    fn malformed_tags_are_rejected() {
         for text in ["", "english", "en-", "en US", "en-US\r\nX: y", "中文", "en-US,en", "en-a-b-c-d-e"] {
             assert!(text.parse::<Locale>().is_err(), "{text}");
         }

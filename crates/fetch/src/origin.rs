@@ -1,8 +1,6 @@
-//! How browsers rank and group origins.
+//! Compares host names and origins as browsers do.
 
 use url::{Host, Url};
-
-use crate::guard::is_localhost;
 
 /// Whether browsers treat `url` as secure: HTTPS, or this machine.
 pub(crate) fn is_trustworthy(url: &Url) -> bool {
@@ -21,4 +19,14 @@ pub(crate) fn is_same_site(one: &Url, other: &Url) -> bool {
         url.domain().and_then(psl::domain_str).or(url.host_str())
     }
     one.scheme() == other.scheme() && site(one) == site(other)
+}
+
+/// Whether `name` is `domain` or one of its subdomains.
+pub(crate) fn is_within(name: &str, domain: &str) -> bool {
+    name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+/// Whether RFC 6761 reserves `name` for the loopback address, whatever DNS says.
+pub(crate) fn is_localhost(name: &str) -> bool {
+    is_within(name, "localhost")
 }

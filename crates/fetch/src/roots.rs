@@ -18,9 +18,9 @@ pub(crate) fn named_file() -> Option<PathBuf> {
 }
 
 pub(crate) struct Roots {
-    /// Each in DER, once.
+    /// The certificates in DER, without duplicates.
     pub certificates: Vec<Vec<u8>>,
-    /// What to tell someone whose server's issuer is not among them.
+    /// The advice to give when a server's issuer is not among them.
     pub advice: String,
 }
 

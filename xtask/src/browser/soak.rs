@@ -20,7 +20,7 @@ const CALLERS: usize = 3;
 const WARM_UP_CRAWLS: usize = 30;
 const IDLE: Duration = Duration::from_secs(30);
 /// Longer than Chromium keeps the process of a closed page.
-const CALM: Duration = Duration::from_secs(15);
+const COOL_DOWN: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 struct Usage {
@@ -74,42 +74,42 @@ pub fn run(product: &Product, crawls: usize) -> Result<()> {
     };
     measure("at the start");
     crawl_all(&server, &site, 0..WARM_UP_CRAWLS);
-    sleep(CALM);
+    sleep(COOL_DOWN);
     let before = measure(&format!("after {WARM_UP_CRAWLS} crawls to warm up"));
-    let endings = crawl_all(&server, &site, WARM_UP_CRAWLS..WARM_UP_CRAWLS + crawls);
-    sleep(CALM);
+    let outcomes = crawl_all(&server, &site, WARM_UP_CRAWLS..WARM_UP_CRAWLS + crawls);
+    sleep(COOL_DOWN);
     let after = measure(&format!("after {crawls} more"));
-    let is_put_away =
+    let is_closed =
         eventually(|| descendants(server.pid()).is_empty() && temporary.read_dir().into_iter().flatten().count() == 0);
     measure("once idle");
-    println!("\n{endings:?}");
+    println!("\n{outcomes:?}");
 
-    ensure!(endings.keys().all(|ending| ["SUCCESS", "TIMEOUT", "cancelled"].contains(&&**ending)), "a crawl failed");
+    ensure!(outcomes.keys().all(|outcome| ["SUCCESS", "TIMEOUT", "cancelled"].contains(&&**outcome)), "a crawl failed");
     ensure!(after.0.is_back_at(before.0), "the server has grown");
     ensure!(after.1.is_back_at(before.1), "the browser has grown");
-    ensure!(is_put_away, "the idle browser left a process or a file");
+    ensure!(is_closed, "the idle browser left a process or a file");
     Ok(())
 }
 
-/// Of every six crawls one times out and one is cancelled. Gives the count of each ending.
+/// Of every six crawls one times out and one is cancelled. Returns the count of each outcome.
 fn crawl_all(server: &Server, site: &Site, numbers: Range<usize>) -> BTreeMap<String, usize> {
-    let (numbers, endings) = (Mutex::new(numbers), Mutex::new(BTreeMap::new()));
+    let (numbers, outcomes) = (Mutex::new(numbers), Mutex::new(BTreeMap::new()));
     let next = || numbers.lock().unwrap().next();
     at_once(CALLERS, |_| {
         while let Some(n) = next() {
             let url = |path| site.url_on(&format!("host{n}.test"), path);
-            let unruly = url(["/hold", "/spins", "/waits"][n / 6 % 3]);
+            let unresponsive = url(["/hold", "/spins", "/waits"][n / 6 % 3]);
             let mode = if n % 5 == 0 { "stealth" } else { "browser" };
             let status = match n % 6 {
-                2 => server.crawl_with(&unruly, json!({"mode": mode, "timeout_seconds": 5}))["status"].take(),
+                2 => server.crawl_with(&unresponsive, json!({"mode": mode, "timeout_seconds": 5}))["status"].take(),
                 // From before the page exists to well after it has loaded.
-                5 => cancel(server, &unruly, Duration::from_millis(20 << (n / 6 % 7))).into(),
+                5 => cancel(server, &unresponsive, Duration::from_millis(20 << (n / 6 % 7))).into(),
                 _ => server.crawl_with(&url("/"), json!({"mode": mode}))["status"].take(),
             };
-            *endings.lock().unwrap().entry(status.as_str().unwrap_or_default().to_owned()).or_default() += 1;
+            *outcomes.lock().unwrap().entry(status.as_str().unwrap_or_default().to_owned()).or_default() += 1;
         }
     });
-    endings.into_inner().unwrap()
+    outcomes.into_inner().unwrap()
 }
 
 /// Starts a crawl, and hangs up on it.

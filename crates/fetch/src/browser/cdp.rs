@@ -1,7 +1,7 @@
 //! The DevTools protocol over Chromium's pipe: JSON messages, each ended by a zero byte.
 //!
-//! Events are handed to their listener on the reading task itself. A page that floods us is then slowed by the pipe,
-//! and no queue of events can grow.
+//! Listeners run on the task that reads the pipe. So there is no queue of events that could grow, and a page that
+//! produces too many events is slowed down by the pipe.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,30 +15,30 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, locked};
+use crate::{error::Error, sync::locked};
 
 /// A longer message is skipped. Our own calls ask for less, but a page can put a `data:` URL of any size in an event.
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
 /// Why a call has no result.
 #[derive(Debug)]
-pub(super) enum Failure {
+pub(super) enum CallError {
     /// The pipe has closed.
-    Lost,
-    /// The browser answered with an error, as it does when a frame goes away in mid-call.
-    Refused(String),
+    Closed,
+    /// The browser answered with an error, for example because a frame was removed during the call.
+    Rejected(String),
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<CallError> for Error {
+    fn from(failure: CallError) -> Self {
         Self::BrowserLost(match failure {
-            Failure::Lost => "the browser has exited".into(),
-            Failure::Refused(words) => format!("the browser refused a command: {words}"),
+            CallError::Closed => "the browser has exited".into(),
+            CallError::Rejected(reason) => format!("the browser refused a command: {reason}"),
         })
     }
 }
 
-/// Something that the browser reports unasked.
+/// An event that the browser sent.
 pub(super) struct Event<'a> {
     pub method: &'a str,
     params: &'a RawValue,
@@ -51,7 +51,7 @@ impl Event<'_> {
 }
 
 type Listener = Arc<dyn Fn(&Session, &Event) + Send + Sync>;
-type Answer = Result<Box<RawValue>, Failure>;
+type Reply = Result<Box<RawValue>, CallError>;
 
 struct Connection {
     next_id: AtomicU64,
@@ -63,10 +63,17 @@ struct Connection {
 
 struct Waiter {
     session: Option<Arc<str>>,
-    answer: oneshot::Sender<Answer>,
+    answer: oneshot::Sender<Reply>,
 }
 
-/// One end of a conversation: with the browser itself, or with one of its pages, frames or workers.
+/// One frame of a page.
+#[derive(Clone)]
+pub(super) struct Frame {
+    pub session: Session,
+    pub id: String,
+}
+
+/// A DevTools session with the browser itself, or with one of its pages, frames or workers.
 #[derive(Clone)]
 pub(super) struct Session {
     connection: Arc<Connection>,
@@ -117,7 +124,7 @@ impl Session {
         let listener = locked(&self.connection.listeners).remove(self.id());
         drop(listener);
         for (_, waiter) in locked(&self.connection.waiting).extract_if(|_, waiter| waiter.session == self.id) {
-            let _ = waiter.answer.send(Err(Failure::Refused("the page has closed".into())));
+            let _ = waiter.answer.send(Err(CallError::Rejected("the page has closed".into())));
         }
     }
 
@@ -127,19 +134,21 @@ impl Session {
     }
 
     /// Sends a command and reads its result.
-    pub async fn call<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, Failure> {
+    pub async fn call<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, CallError> {
         let id = self.connection.next_id.fetch_add(1, Ordering::Relaxed);
         let (answer, answered) = oneshot::channel();
         locked(&self.connection.waiting).insert(id, Waiter { session: self.id.clone(), answer });
         let _unregister = Registration { connection: &self.connection, id };
         self.write(id, method, params);
-        let result = self.closed().run_until_cancelled(answered).await.and_then(Result::ok).ok_or(Failure::Lost)??;
+        let result =
+            self.closed().run_until_cancelled(answered).await.and_then(Result::ok).ok_or(CallError::Closed)??;
         // serde's own message may quote the value, which can be a cookie or the page's text.
-        serde_json::from_str(result.get()).map_err(|_| Failure::Refused(format!("{method} gave an unreadable result")))
+        serde_json::from_str(result.get())
+            .map_err(|_| CallError::Rejected(format!("{method} gave an unreadable result")))
     }
 
     /// Sends a command and waits until it is done.
-    pub async fn run(&self, method: &str, params: Value) -> Result<(), Failure> {
+    pub async fn run(&self, method: &str, params: Value) -> Result<(), CallError> {
         self.call::<IgnoredAny>(method, params).await.map(drop)
     }
 
@@ -176,14 +185,14 @@ impl Session {
         struct Message<'a> {
             id: Option<u64>,
             result: Option<Box<RawValue>>,
-            error: Option<Refusal>,
+            error: Option<ProtocolError>,
             method: Option<&'a str>,
             #[serde(borrow)]
             params: Option<&'a RawValue>,
             session_id: Option<&'a str>,
         }
         #[derive(Deserialize)]
-        struct Refusal {
+        struct ProtocolError {
             message: String,
         }
         #[derive(Deserialize)]
@@ -194,8 +203,8 @@ impl Session {
 
         let Ok(message) = serde_json::from_slice::<Message>(message) else { return };
         if let Some(waiter) = message.id.and_then(|id| locked(&self.connection.waiting).remove(&id)) {
-            let words = message.error.map(|error| error.message).unwrap_or_default();
-            let _ = waiter.answer.send(message.result.ok_or(Failure::Refused(words)));
+            let reason = message.error.map(|error| error.message).unwrap_or_default();
+            let _ = waiter.answer.send(message.result.ok_or(CallError::Rejected(reason)));
         } else if let (Some(method), Some(params)) = (message.method, message.params) {
             let event = Event { method, params };
             let session = message.session_id.map_or_else(|| self.clone(), |id| self.attached(id));
@@ -212,7 +221,7 @@ impl Session {
     }
 }
 
-/// Takes an abandoned call off the list.
+/// Unregisters a call when it ends or is cancelled.
 struct Registration<'a> {
     connection: &'a Connection,
     id: u64,

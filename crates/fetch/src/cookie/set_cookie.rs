@@ -1,54 +1,40 @@
-//! Reading a `Set-Cookie` header (RFC 6265, sections 5.2 and 5.3).
+//! Decides whether a response may set a cookie, and fills in the defaults (RFC 6265, section 5.3).
 
 use url::{Host, Url};
 
-use super::{Cookie, SameSite, date};
-use crate::{guard::is_within, origin::is_trustworthy};
+use super::attributes::{Cookie, SameSite};
+use crate::origin::{is_trustworthy, is_within};
 
 const MAX_PAIR_BYTES: usize = 4096;
-const MAX_ATTRIBUTE_BYTES: usize = 1024;
+const MAX_PATH_BYTES: usize = 1024;
 const MAX_AGE_SECONDS: i64 = 400 * 24 * 3600;
 
-/// The cookie, unless `url` may not set it.
+/// Parses a `Set-Cookie` header. Returns `None` if it is malformed or `url` may not set it.
 pub(super) fn parse(header: &str, url: &Url, now: i64) -> Option<Cookie> {
-    let mut parts = header.split(';');
-    let pair = parts.next()?;
-    let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-    let (name, value) = (name.trim_ascii(), value.trim_ascii());
-    if !(1..=MAX_PAIR_BYTES).contains(&(name.len() + value.len())) {
+    let parsed = ::cookie::Cookie::parse(header).ok()?;
+    if parsed.name().len() + parsed.value().len() > MAX_PAIR_BYTES {
         return None;
     }
+    let path = parsed.path().filter(|path| path.starts_with('/') && path.len() <= MAX_PATH_BYTES);
+    let by_age = parsed.max_age().map(|age| now.saturating_add(age.whole_seconds()));
+    let expires = by_age.or(parsed.expires_datetime().map(|date| date.unix_timestamp()));
     let mut cookie = Cookie {
-        name: name.into(),
-        value: value.into(),
+        name: parsed.name().into(),
+        value: parsed.value().into(),
         domain: url.host_str()?.into(),
         host_only: true,
-        path: default_path(url).into(),
-        secure: false,
-        http_only: false,
-        same_site: None,
-        expires: None,
+        path: path.unwrap_or(default_path(url)).into(),
+        secure: parsed.secure() == Some(true),
+        http_only: parsed.http_only() == Some(true),
+        same_site: parsed.same_site().map(|same_site| match same_site {
+            ::cookie::SameSite::Strict => SameSite::Strict,
+            ::cookie::SameSite::Lax => SameSite::Lax,
+            ::cookie::SameSite::None => SameSite::None,
+        }),
+        expires: expires.map(|expires| expires.min(now + MAX_AGE_SECONDS)),
     };
 
-    let (mut domain, mut max_age) = (None, None);
-    for attribute in parts.filter(|attribute| attribute.len() <= MAX_ATTRIBUTE_BYTES) {
-        let (key, value) = attribute.split_once('=').unwrap_or((attribute, ""));
-        let value = value.trim_ascii();
-        match key.trim_ascii().to_ascii_lowercase().as_str() {
-            "expires" => cookie.expires = date::parse(value).or(cookie.expires),
-            "max-age" => max_age = seconds(value).or(max_age),
-            "domain" if !value.is_empty() => domain = Some(value.strip_prefix('.').unwrap_or(value)),
-            "path" => cookie.path = if value.starts_with('/') { value } else { default_path(url) }.into(),
-            "secure" => cookie.secure = true,
-            "httponly" => cookie.http_only = true,
-            "samesite" => cookie.same_site = same_site(value),
-            _ => {}
-        }
-    }
-    let expires = max_age.map(|seconds| now.saturating_add(seconds)).or(cookie.expires);
-    cookie.expires = expires.map(|expires| expires.min(now + MAX_AGE_SECONDS));
-
-    if let Some(domain) = domain {
+    if let Some(domain) = parsed.domain() {
         match (Host::parse(domain).ok()?, url.host()?) {
             (Host::Domain(domain), Host::Domain(host)) if is_within(host, &domain) && !is_public_suffix(&domain) => {
                 (cookie.domain, cookie.host_only) = (domain, false);
@@ -57,35 +43,19 @@ pub(super) fn parse(header: &str, url: &Url, now: i64) -> Option<Cookie> {
             _ => return None,
         }
     }
-    ((!cookie.secure || is_trustworthy(url)) && keeps_its_prefix(&cookie)).then_some(cookie)
+    ((!cookie.secure || is_trustworthy(url)) && satisfies_prefix(&cookie)).then_some(cookie)
 }
 
 fn default_path(url: &Url) -> &str {
     url.path().rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty()).unwrap_or("/")
 }
 
-fn seconds(text: &str) -> Option<i64> {
-    text.parse().map_or_else(
-        |error: std::num::ParseIntError| (*error.kind() == std::num::IntErrorKind::PosOverflow).then_some(i64::MAX),
-        Some,
-    )
-}
-
-fn same_site(text: &str) -> Option<SameSite> {
-    match text.to_ascii_lowercase().as_str() {
-        "strict" => Some(SameSite::Strict),
-        "lax" => Some(SameSite::Lax),
-        "none" => Some(SameSite::None),
-        _ => None,
-    }
-}
-
 fn is_public_suffix(domain: &str) -> bool {
     psl::domain_str(domain).is_none()
 }
 
-/// `__Secure-` and `__Host-` promise a server how the cookie was set.
-fn keeps_its_prefix(cookie: &Cookie) -> bool {
+/// The name prefixes `__Secure-` and `__Host-` require certain attributes.
+fn satisfies_prefix(cookie: &Cookie) -> bool {
     let name = cookie.name.to_ascii_lowercase();
     if name.starts_with("__host-") {
         cookie.secure && cookie.host_only && cookie.path == "/"

@@ -1,49 +1,12 @@
-//! Which addresses are closed, by IANA's IPv4 and IPv6 special-purpose address registries.
+//! Which addresses are blocked, by IANA's IPv4 and IPv6 special-purpose address registries.
 
-use std::{
-    fmt,
-    net::{IpAddr, Ipv4Addr, Ipv6Addr},
-};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-/// Why an address is closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AddressKind {
-    /// This machine.
-    Loopback,
-    /// A private network, carrier-grade NAT included.
-    Private,
-    /// Valid on one link only.
-    LinkLocal,
-    /// A group of hosts.
-    Multicast,
-    /// 198.18.0.0/15, from which some VPNs answer every name.
-    Benchmarking,
-    /// Anything else that is not globally reachable.
-    Reserved,
-    /// A cloud's metadata or credential service. No setting opens it.
-    Metadata,
-    /// One of the crawler's own listeners. No setting opens it.
-    OwnPort,
-}
+use crate::error::AddressKind;
 
-impl fmt::Display for AddressKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Loopback => "a loopback address",
-            Self::Private => "a private address",
-            Self::LinkLocal => "a link-local address",
-            Self::Multicast => "a multicast address",
-            Self::Benchmarking => "an address reserved for benchmarking",
-            Self::Reserved => "a reserved address",
-            Self::Metadata => "a cloud metadata address",
-            Self::OwnPort => "this server's own listener",
-        })
-    }
-}
-
-/// Why `address` is closed, or `None` if it is public or lies in `allow`.
+/// Why `address` is blocked, or `None` if it is public or lies in `allow`.
 pub fn classify(address: IpAddr, allow: &[IpNet]) -> Option<AddressKind> {
     let address = address.to_canonical();
     let (own, embedded) = match address {
@@ -54,7 +17,7 @@ pub fn classify(address: IpAddr, allow: &[IpNet]) -> Option<AddressKind> {
     if [own, embedded].contains(&Some(AddressKind::Metadata)) {
         return Some(AddressKind::Metadata);
     }
-    // An open IPv6 range does not open the closed IPv4 hosts that a gateway in it would translate to.
+    // Allowing an IPv6 range does not allow the blocked IPv4 hosts that a gateway in it would translate to.
     own.filter(|_| !allow.iter().any(|range| range.contains(&address))).or(embedded)
 }
 

@@ -1,4 +1,4 @@
-//! Connecting to a judged target, directly or through the upstream proxy.
+//! Connects to a checked target, directly or through the upstream proxy.
 
 use std::{io, net::IpAddr, time::Duration};
 
@@ -7,26 +7,25 @@ use tokio::net::TcpStream;
 use url::Host;
 
 use super::{
-    Guard, Target,
+    check::{Guard, LOOPBACK, Target},
     proxy::{Credentials, UpstreamProxy},
-    resolve::is_localhost,
     tunnel::{self, Refusal},
 };
-use crate::Error;
+use crate::{error::Error, origin::is_localhost};
 
 const MAX_ADDRESSES: usize = 8;
-/// How long one address has before the next is tried beside it (RFC 8305).
+/// How long one address is tried alone before the next is tried concurrently (RFC 8305).
 const HEAD_START: Duration = Duration::from_millis(250);
-/// A tunnel takes several round trips, and some proxies count connections.
+/// The same delay for tunnels. A tunnel takes several round trips, and some proxies limit connections.
 const TUNNEL_HEAD_START: Duration = Duration::from_secs(2);
 
 /// How to address requests to an HTTP proxy that forwards them one by one.
 #[derive(Clone)]
 pub(crate) struct Forwarding {
-    /// The judged address and port, for the request line.
+    /// The checked address and port, for the request line.
     pub authority: String,
     pub authorization: Option<String>,
-    /// What a 407 means.
+    /// The error to report if the proxy answers 407.
     pub rejection: Error,
 }
 
@@ -35,7 +34,7 @@ impl Guard {
     pub async fn dial(&self, target: &Target) -> Result<TcpStream, Error> {
         match &self.0.config.proxy {
             Some(proxy) => self.tunnel(proxy, target).await.map_err(|refusal| explain(refusal, proxy, target)),
-            None => connect(&target.addresses, target.port)
+            None => connect(target.addresses(), target.port)
                 .await
                 .map_err(|error| Error::Connect(format!("cannot connect to {}:{}: {error}", target.host, target.port))),
         }
@@ -52,36 +51,39 @@ impl Guard {
                     authorization: proxy.credentials.as_ref().map(Credentials::basic),
                     rejection: proxy_error(proxy, tunnel::BAD_CREDENTIALS),
                 };
-                Ok((self.reach(proxy).await.map_err(|reason| proxy_error(proxy, &reason))?, Some(forwarding)))
+                Ok((
+                    self.connect_to_proxy(proxy).await.map_err(|reason| proxy_error(proxy, &reason))?,
+                    Some(forwarding),
+                ))
             }
             tunnel => Ok((tunnel.map_err(|refusal| explain(refusal, proxy, target))?, None)),
         }
     }
 
-    /// Connects to the upstream proxy and asks it nothing. Gives the proxy, if there is one.
+    /// Tests that the upstream proxy accepts a connection. Returns `None` if no proxy is configured.
     pub async fn check_proxy(&self) -> Option<Result<&UpstreamProxy, Error>> {
         let proxy = self.0.config.proxy.as_ref()?;
-        Some(self.reach(proxy).await.map(|_| proxy).map_err(|reason| proxy_error(proxy, &reason)))
+        Some(self.connect_to_proxy(proxy).await.map(|_| proxy).map_err(|reason| proxy_error(proxy, &reason)))
     }
 
     async fn tunnel(&self, proxy: &UpstreamProxy, target: &Target) -> Result<TcpStream, Refusal> {
         let attempts = destinations(target).into_iter().map(|host| async move {
-            let mut stream = self.reach(proxy).await.map_err(Refusal::Proxy)?;
+            let mut stream = self.connect_to_proxy(proxy).await.map_err(Refusal::Proxy)?;
             tunnel::open(&mut stream, proxy, &host, target.port).await?;
             Ok(stream)
         });
         race(attempts.collect(), TUNNEL_HEAD_START, |refusal| matches!(refusal, Refusal::Proxy(_))).await
     }
 
-    /// The operator chose the proxy, so its own address is not judged.
-    async fn reach(&self, proxy: &UpstreamProxy) -> Result<TcpStream, String> {
+    /// The operator chose the proxy, so its own address is not checked.
+    async fn connect_to_proxy(&self, proxy: &UpstreamProxy) -> Result<TcpStream, String> {
         let unreachable = |error| format!("cannot be reached: {error}");
         let addresses = match &proxy.host {
             Host::Ipv4(address) => vec![IpAddr::V4(*address)],
             Host::Ipv6(address) => vec![IpAddr::V6(*address)],
             Host::Domain(name) => match self.0.config.overrides.iter().find_map(|entry| entry.address_of(name)) {
                 Some(address) => vec![address],
-                None if is_localhost(name) => super::LOOPBACK.to_vec(),
+                None if is_localhost(name) => LOOPBACK.to_vec(),
                 None => self.0.resolver.resolve(name).await.map_err(unreachable)?,
             },
         };
@@ -89,16 +91,16 @@ impl Guard {
     }
 }
 
-/// What a proxy is asked for, never empty. IPv4 leads, since our own routes say nothing of the proxy's.
+/// The hosts to ask the proxy for, at least one. IPv4 comes first, because the proxy may have no IPv6 route.
 fn destinations(target: &Target) -> Vec<Host> {
-    if target.addresses.is_empty() {
+    if target.addresses().is_empty() {
         return vec![target.host.clone()];
     }
     let host = |address| match address {
         IpAddr::V4(address) => Host::Ipv4(address),
         IpAddr::V6(address) => Host::Ipv6(address),
     };
-    alternate(&target.addresses, IpAddr::is_ipv4).into_iter().map(host).collect()
+    alternate(target.addresses(), IpAddr::is_ipv4).into_iter().map(host).collect()
 }
 
 fn explain(refusal: Refusal, proxy: &UpstreamProxy, Target { host, port, .. }: &Target) -> Error {
@@ -126,9 +128,9 @@ async fn connect(addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
-/// The two families in turn, so that one that is broken here delays a connection only once.
-fn alternate(addresses: &[IpAddr], leads: impl Fn(&IpAddr) -> bool) -> Vec<IpAddr> {
-    let (first, second): (Vec<IpAddr>, Vec<IpAddr>) = addresses.iter().partition(|address| leads(address));
+/// Interleaves IPv4 and IPv6, so that a family that does not work here delays a connection only once.
+fn alternate(addresses: &[IpAddr], is_first_family: impl Fn(&IpAddr) -> bool) -> Vec<IpAddr> {
+    let (first, second): (Vec<IpAddr>, Vec<IpAddr>) = addresses.iter().partition(|address| is_first_family(address));
     (0..MAX_ADDRESSES)
         .flat_map(|turn| [first.get(turn), second.get(turn)])
         .flatten()
@@ -137,8 +139,8 @@ fn alternate(addresses: &[IpAddr], leads: impl Fn(&IpAddr) -> bool) -> Vec<IpAdd
         .collect()
 }
 
-/// The first attempt that succeeds, else the first error. Each starts when the one before it has failed or has had its
-/// head start. There must be at least one.
+/// Returns the first success, or else the first error. Each attempt starts when the previous one fails or has run for
+/// `head_start`. There must be at least one attempt.
 async fn race<T, E>(
     attempts: Vec<impl Future<Output = Result<T, E>>>,
     head_start: Duration,
@@ -172,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn families_take_turns() {
+    fn address_families_are_interleaved() {
         let parse = |text: &str| text.split(' ').map(|address| address.parse().unwrap()).collect::<Vec<IpAddr>>();
         let ordered = alternate(&parse("::1 ::2 ::3 127.0.0.1"), IpAddr::is_ipv6);
         assert_eq!(ordered, parse("::1 127.0.0.1 ::2 ::3"));

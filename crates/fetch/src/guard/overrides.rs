@@ -1,10 +1,11 @@
-//! Fixed answers for names, in place of DNS.
+//! Fixed addresses for names, in place of DNS.
 
 use std::{net::IpAddr, str::FromStr};
 
 use url::Host;
 
-use super::resolve::{is_within, normalise};
+use super::resolve::normalise;
+use crate::origin::is_within;
 
 /// `wiki.corp=10.1.0.5` for one name, `*.test=127.0.0.1` for the names under one, or `*=…` for all.
 #[derive(Clone, Debug)]

@@ -22,7 +22,7 @@ pub(super) enum Protocol {
     Socks5,
 }
 
-/// Each part is at most 255 bytes for SOCKS5.
+/// A user name and password. For SOCKS5, each is 1 to 255 bytes of UTF-8.
 #[derive(Clone)]
 pub(super) struct Credentials {
     pub user: SecretSlice<u8>,
@@ -37,7 +37,7 @@ impl Credentials {
     }
 }
 
-/// No error repeats the text, which may hold a password.
+/// The errors never quote the input, because it may contain a password.
 impl FromStr for UpstreamProxy {
     type Err = String;
 
@@ -58,11 +58,12 @@ impl FromStr for UpstreamProxy {
         let host = url.host_str().and_then(|host| Host::parse(host).ok()).ok_or(FORM)?;
         let [user, password] = [url.username(), url.password().unwrap_or_default()]
             .map(|part| percent_decode_str(part).collect::<Vec<u8>>());
-        if protocol == Protocol::Socks5 && user.len().max(password.len()) > 255 {
-            return Err("SOCKS5 takes a user name and a password of at most 255 bytes each".into());
+        let has_credentials = !user.is_empty() || !password.is_empty();
+        let fits_socks = |part: &[u8]| (1..=255).contains(&part.len()) && str::from_utf8(part).is_ok();
+        if protocol == Protocol::Socks5 && has_credentials && !(fits_socks(&user) && fits_socks(&password)) {
+            return Err("SOCKS5 needs both a user name and a password, each 1 to 255 bytes of UTF-8".into());
         }
-        let credentials = (!user.is_empty() || !password.is_empty())
-            .then(|| Credentials { user: user.into(), password: password.into() });
+        let credentials = has_credentials.then(|| Credentials { user: user.into(), password: password.into() });
         Ok(Self { protocol, host, port: url.port().unwrap_or(default_port), credentials })
     }
 }
@@ -86,10 +87,10 @@ impl fmt::Debug for UpstreamProxy {
 /// Who resolves names when there is an upstream proxy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ProxyDns {
-    /// We do, and the proxy is asked for a judged address.
+    /// The guard resolves names, and the proxy is asked for a checked address.
     #[default]
     Local,
-    /// The proxy does. Literal addresses and local names are still judged.
+    /// The proxy resolves names. Literal addresses and local names are still checked.
     Remote,
 }
 

@@ -1,4 +1,4 @@
-//! From a host as it was written to its addresses.
+//! Normalises host names and looks them up.
 
 use std::{
     io,
@@ -10,12 +10,12 @@ use futures_util::future::BoxFuture;
 use tokio::sync::Semaphore;
 use url::Host;
 
-use crate::Error;
+use crate::{error::Error, origin::is_within};
 
 /// `getaddrinfo` cannot be cancelled, so look-ups that hang would otherwise take up every blocking thread.
 const MAX_LOOKUPS: usize = 64;
 
-/// Endings of names that lead into the network of whoever resolves them.
+/// Domains whose names resolve to the resolver's own network.
 const LOCAL_DOMAINS: &[&str] = &[
     "local",
     "localdomain",
@@ -59,8 +59,8 @@ impl Resolver for System {
     }
 }
 
-/// One spelling for each host. A "name" that reached us through a proxy protocol may be a number in disguise, or hold
-/// characters that would mean something to the next proxy.
+/// Returns the canonical form of a host. A name that came from the browser's proxy request may really be an IP address,
+/// or contain characters that the upstream proxy would interpret.
 pub(super) fn normalise(host: &Host<&str>) -> Result<Host, Error> {
     let Host::Domain(written) = host else { return Ok(host.to_owned()) };
     let invalid = || Error::Dns(format!("{:?} is not a host name", written.chars().take(80).collect::<String>()));
@@ -84,17 +84,7 @@ fn is_name(name: &str) -> bool {
     name.len() <= 253 && name.split('.').all(is_label)
 }
 
-/// Whether `name` is `domain` or lies under it.
-pub(crate) fn is_within(name: &str, domain: &str) -> bool {
-    name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-}
-
-/// RFC 6761 gives these names to loopback, whatever DNS says.
-pub(crate) fn is_localhost(name: &str) -> bool {
-    is_within(name, "localhost")
-}
-
-/// Whether `name` must be resolved and judged here, even when other names are left to the proxy.
+/// Whether `name` must be resolved and checked here, even when other names are left to the proxy.
 pub(super) fn is_local(name: &str) -> bool {
     !name.contains('.') || LOCAL_DOMAINS.iter().any(|domain| is_within(name, domain))
 }

@@ -14,7 +14,10 @@ use wreq_proto::{
 };
 
 use super::headers::ChromeCase;
-use crate::{Error, error::root_cause, guard::Forwarding};
+use crate::{
+    error::{Error, root_cause},
+    guard::Forwarding,
+};
 
 /// Chrome's limit on a response's head.
 const MAX_HEAD_BYTES: u32 = 256 * 1024;
@@ -36,7 +39,7 @@ impl Connection {
     where
         S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
     {
-        // Browsers put up with all of these, so servers get away with them.
+        // Browsers accept all of these violations, so real servers send them.
         let options = Http1Options::builder()
             .allow_spaces_after_header_name_in_responses(true)
             .allow_obsolete_multiline_headers_in_responses(true)
@@ -84,7 +87,7 @@ impl Connection {
         }
     }
 
-    /// Waits until it can take a request, and is false if it has closed.
+    /// Waits until the connection can send a request. Returns false if it has closed.
     pub async fn is_usable(&mut self) -> bool {
         match self {
             Self::Http1(sender, _) => sender.ready().await.is_ok(),

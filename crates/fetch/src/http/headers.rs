@@ -1,19 +1,19 @@
-//! Chrome's request headers, in Chrome's order and letter case. Defences compare all three with the TLS fingerprint, so
-//! the version here moves only together with `tls.rs`.
+//! Chrome's request headers, in Chrome's order and letter case. Bot detection compares them with the TLS fingerprint,
+//! so change the version here only together with `tls.rs`.
 
 use http::{HeaderMap, HeaderName, HeaderValue, Version};
 use url::{Position, Url};
 use wreq_proto::ext::OnPreserveHeaderCallback;
 
-use super::{Purpose, Request};
+use super::request::{Purpose, Request};
 use crate::{
-    CookieJar,
+    cookie::CookieJar,
     origin::{is_same_site, is_trustworthy},
 };
 
 const CHROME_VERSION: u32 = 149;
 const BRANDS: &str = r#""Google Chrome";v="149", "Chromium";v="149", "Not)A;Brand";v="24""#;
-/// The real system, because the TCP stack gives it away.
+/// The real operating system, because servers can detect it from the TCP stack.
 const PLATFORM: (&str, &str) = if cfg!(target_os = "macos") {
     ("\"macOS\"", "Macintosh; Intel Mac OS X 10_15_7")
 } else {
@@ -29,7 +29,7 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
     let (http2, trustworthy) = (version == Version::HTTP_2, is_trustworthy(url));
     let mut headers = HeaderMap::with_capacity(20);
     let mut add = |name: &'static str, value: &str| {
-        // Chrome keeps its client hints and fetch metadata from plain HTTP.
+        // Chrome sends no client hints or fetch metadata over plain HTTP.
         if (trustworthy || !name.starts_with("sec-"))
             && let Ok(value) = HeaderValue::from_bytes(value.as_bytes())
         {
@@ -62,7 +62,7 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
         add("sec-fetch-mode", "no-cors");
         add("sec-fetch-dest", "image");
     } else {
-        // A person reaches robots.txt or a sitemap by navigating to it, too.
+        // robots.txt and sitemaps get navigation headers too, as they would in a browser.
         add("sec-ch-ua", BRANDS);
         add("sec-ch-ua-mobile", "?0");
         add("sec-ch-ua-platform", platform);
@@ -76,7 +76,7 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
         }
         add("sec-fetch-dest", "document");
     }
-    if let Some(referer) = request.referer.and_then(|referer| disclosed(referer, url)) {
+    if let Some(referer) = request.referer.and_then(|referer| referer_header(referer, url)) {
         add("referer", &referer);
     }
     add("accept-encoding", if trustworthy { "gzip, deflate, br, zstd" } else { "gzip, deflate" });
@@ -98,8 +98,8 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
     headers
 }
 
-/// What `url` may learn of the page that led to it, by the default policy, `strict-origin-when-cross-origin`.
-fn disclosed(referer: &Url, url: &Url) -> Option<String> {
+/// The `Referer` for a request to `url`, by the default policy, `strict-origin-when-cross-origin`.
+fn referer_header(referer: &Url, url: &Url) -> Option<String> {
     let origin = referer.origin();
     if !origin.is_tuple() || (referer.scheme() == "https" && !is_trustworthy(url)) {
         return None;

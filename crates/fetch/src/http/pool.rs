@@ -1,7 +1,7 @@
-//! Idle connections, bounded in number over all hosts and in age.
+//! The pool of idle connections, which is bounded in size and in age.
 //!
-//! A connection is out of the pool until its response's head has come, so one that has died silently fails one request
-//! and is not handed out again.
+//! A connection leaves the pool until its response's head arrives. So a connection that died silently fails one request
+//! and is not used again.
 
 use std::{
     collections::VecDeque,
@@ -13,7 +13,7 @@ use tokio::{runtime::Handle, time::Instant};
 use url::Origin;
 
 use super::connection::Connection;
-use crate::locked;
+use crate::sync::locked;
 
 const MAX_IDLE: usize = 32;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,13 +50,13 @@ impl Pool {
         }
     }
 
-    /// Takes `connection` back: HTTP/2 at once, and HTTP/1 when its response lets go of the loan.
-    pub fn lend(&self, origin: Origin, connection: Connection) -> Loan {
+    /// Returns `connection` to the pool: at once for HTTP/2, and when the result is dropped for HTTP/1.
+    pub fn release(&self, origin: Origin, connection: Connection) -> PooledConnection {
         if connection.version() == http::Version::HTTP_2 {
             self.put(origin, connection);
-            return Loan(None);
+            return PooledConnection(None);
         }
-        Loan(Some((self.clone(), origin, connection)))
+        PooledConnection(Some((self.clone(), origin, connection)))
     }
 
     fn put(&self, origin: Origin, connection: Connection) {
@@ -71,7 +71,7 @@ impl Pool {
         }
     }
 
-    /// Closes what has expired, and says when the next one will.
+    /// Closes the expired connections, and returns the time when the next one expires.
     fn expire(&self) -> Option<Instant> {
         let (mut state, now) = (locked(&self.0), Instant::now());
         state.idle.retain(|idle| idle.expires > now);
@@ -87,9 +87,9 @@ async fn sweep(pool: Weak<Mutex<State>>) {
 }
 
 /// A connection that a response is still being read from.
-pub(super) struct Loan(Option<(Pool, Origin, Connection)>);
+pub(super) struct PooledConnection(Option<(Pool, Origin, Connection)>);
 
-impl Drop for Loan {
+impl Drop for PooledConnection {
     fn drop(&mut self) {
         if let Some((pool, origin, connection)) = self.0.take() {
             pool.put(origin, connection);

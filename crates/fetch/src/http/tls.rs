@@ -1,6 +1,6 @@
 //! TLS with Chrome's ClientHello, verified against the system's roots.
 //!
-//! Sessions are never resumed: a ticket would tie one crawl to the next, as a cookie does.
+//! Sessions are never resumed: a ticket would link one crawl to the next, as a cookie does.
 
 use std::{
     io,
@@ -20,7 +20,7 @@ use tokio::{net::TcpStream, sync::OnceCell};
 use tokio_btls::SslStream;
 use url::Host;
 
-use crate::{Error, roots::Roots};
+use crate::{error::Error, roots::Roots};
 
 /// For TLS 1.2. BoringSSL offers the TLS 1.3 suites by itself.
 const CIPHERS: &str = "ECDHE-ECDSA-AES128-GCM-SHA256:ECDHE-RSA-AES128-GCM-SHA256:ECDHE-ECDSA-AES256-GCM-SHA384:\
@@ -64,7 +64,7 @@ fn setup(error: impl std::fmt::Display) -> Error {
 
 pub(super) struct Connector {
     context: SslConnector,
-    /// What to tell someone whose server's issuer is unknown.
+    /// The advice to give when a server's issuer is unknown.
     advice: String,
 }
 
@@ -122,18 +122,19 @@ impl Connector {
         session.into_ssl(name)
     }
 
-    fn explain(&self, error: &ssl::Error, verdict: Option<X509VerifyError>, name: &str) -> Error {
+    fn explain(&self, error: &ssl::Error, verify_error: Option<X509VerifyError>, name: &str) -> Error {
         // BoringSSL reports `INVALID_CALL` until it has seen a certificate.
-        if let Some(verdict) = verdict.filter(|&verdict| verdict != X509VerifyError::INVALID_CALL) {
+        if let Some(verify_error) = verify_error.filter(|&verify_error| verify_error != X509VerifyError::INVALID_CALL) {
             let unknown_issuer = [
                 X509VerifyError::UNABLE_TO_GET_ISSUER_CERT_LOCALLY,
                 X509VerifyError::DEPTH_ZERO_SELF_SIGNED_CERT,
                 X509VerifyError::SELF_SIGNED_CERT_IN_CHAIN,
             ];
-            let advice = if unknown_issuer.contains(&verdict) { format!(" ({})", self.advice) } else { String::new() };
+            let advice =
+                if unknown_issuer.contains(&verify_error) { format!(" ({})", self.advice) } else { String::new() };
             return Error::Tls(format!(
                 "the TLS certificate of {name} is not trusted: {}{advice}",
-                verdict.error_string()
+                verify_error.error_string()
             ));
         }
         match error.ssl_error().and_then(|stack| stack.errors().first()?.reason()) {
@@ -148,7 +149,7 @@ impl Connector {
     }
 }
 
-/// RFC 8879. BoringSSL hands over a buffer of the announced size, which bounds the output.
+/// RFC 8879. BoringSSL provides a buffer of the announced size, which bounds the output.
 struct BrotliCertificates;
 
 impl CertificateCompressor for BrotliCertificates {

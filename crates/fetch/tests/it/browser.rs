@@ -10,7 +10,7 @@ use hermes_fetch::browser::{Body, BrowserConfig, Browsers, Snapshot, Tab, TabOpt
 use hermes_fetch::{Error, Guard, GuardConfig, Locale};
 
 /// Browsers are heavy, and several at once on a small machine only make each other slow.
-static TURNS: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(2);
+static BROWSER_PERMITS: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(2);
 
 fn config() -> BrowserConfig {
     BrowserConfig {
@@ -27,7 +27,7 @@ fn config() -> BrowserConfig {
 
 /// Runs a test with a pool of its own, and fails it if it hangs.
 async fn with_config(config: BrowserConfig, test: impl AsyncFnOnce(&Browsers)) {
-    let _turn = TURNS.acquire().await.unwrap();
+    let _permit = BROWSER_PERMITS.acquire().await.unwrap();
     let guard = Guard::new(GuardConfig {
         allow: vec!["127.0.0.1/32".parse().unwrap()],
         overrides: vec!["*.test=127.0.0.1".parse().unwrap()],
@@ -48,7 +48,7 @@ async fn read(tab: &Tab, url: &str) -> Result<Snapshot, Error> {
     tab.snapshot().await
 }
 
-async fn visit(browsers: &Browsers, url: &str) -> Result<Snapshot, Error> {
+async fn render(browsers: &Browsers, url: &str) -> Result<Snapshot, Error> {
     read(&browsers.open(TabOptions::default()).await?, url).await
 }
 

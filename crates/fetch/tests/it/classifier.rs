@@ -15,7 +15,7 @@ const METADATA: &str = "169.254.169.254 169.254.170.2 169.254.170.23 100.100.100
     2001:0:1:1:1:1:5601:5601 2600::5efe:169.254.169.254";
 
 #[test]
-fn both_ends_of_every_closed_range() {
+fn both_ends_of_every_range_are_blocked() {
     check(&[], Some(Loopback), "127.0.0.0 127.255.255.255 ::1");
     check(&[], Some(Private), "10.0.0.0 10.255.255.255 172.16.0.0 172.31.255.255 192.168.0.0 192.168.255.255");
     check(&[], Some(Private), "100.64.0.0 100.127.255.255 fc00:: fdff:ffff:: fec0::1");
@@ -34,7 +34,7 @@ fn both_ends_of_every_closed_range() {
 }
 
 #[test]
-fn their_neighbours_and_exceptions_are_open() {
+fn neighbours_of_blocked_ranges_and_exceptions_are_allowed() {
     check(
         &[],
         None,
@@ -47,7 +47,7 @@ fn their_neighbours_and_exceptions_are_open() {
 }
 
 #[test]
-fn an_embedded_address_is_judged_as_itself() {
+fn an_embedded_address_is_checked_as_itself() {
     check(&[], Some(Private), "::ffff:10.0.0.1 64:ff9b::10.0.0.1 2002:a00:1::1 2600::200:5efe:10.0.0.1");
     check(&[], Some(Loopback), "::ffff:127.0.0.1 64:ff9b::127.0.0.1 2002:7f00:1::");
     check(&["::/0"], Some(Loopback), "::ffff:127.0.0.1 64:ff9b::127.0.0.1 ::127.0.0.1 2001::80ff:fffe");

@@ -13,7 +13,7 @@ use futures_util::future::BoxFuture;
 use hermes_fetch::{CookieJar, Error, Guard, GuardConfig, HttpClient, Locale, Request, Resolver, Response};
 use hermes_test_support::tls::TlsSite;
 
-/// Gives its answers in turn to any name, and then repeats the last. With none, every look-up fails.
+/// A resolver that returns its answers in order and then repeats the last. With none, every look-up fails.
 #[derive(Clone, Default)]
 pub struct Answers {
     turns: Vec<Vec<IpAddr>>,

@@ -1,4 +1,4 @@
-//! Resolving, judging and dialling.
+//! Resolving, checking and connecting.
 
 use hermes_fetch::{AddressKind, BlockedAddress, Error, Guard, GuardConfig, HostOverride, HttpClient, Locale};
 use hermes_test_support::{Canary, Reply, Site};
@@ -39,7 +39,7 @@ fn spelling(random: &mut fastrand::Rng, rest: [u8; 3]) -> String {
 }
 
 #[tokio::test]
-async fn every_spelling_of_an_address_is_judged_as_that_address() {
+async fn every_spelling_of_an_address_is_checked_as_that_address() {
     let (guard, mut random) = (guard(), fastrand::Rng::with_seed(7));
     for _ in 0..3000 {
         let rest = [random.u8(..), random.u8(..), random.u8(2..)];
@@ -54,7 +54,7 @@ async fn every_spelling_of_an_address_is_judged_as_that_address() {
 }
 
 #[tokio::test]
-async fn no_spelling_reaches_a_closed_listener() {
+async fn no_spelling_reaches_a_blocked_listener() {
     let (canary, client, mut random) = (Canary::start(), client(), fastrand::Rng::with_seed(11));
     for _ in 0..200 {
         let url = format!("http://{}:{}/", spelling(&mut random, [0, 0, 2]), canary.port());
@@ -64,7 +64,7 @@ async fn no_spelling_reaches_a_closed_listener() {
 }
 
 #[tokio::test]
-async fn a_resolver_that_changes_its_answer_gains_nothing() {
+async fn dns_rebinding_does_not_reach_a_blocked_address() {
     let (site, canary) = (Site::start(), Canary::start());
     site.serve("/", Reply::streamed(|out| out.write_all(b"public")));
     let rebinding = || {
@@ -77,14 +77,14 @@ async fn a_resolver_that_changes_its_answer_gains_nothing() {
     assert_eq!((text(&client, &site.url("/")).await.unwrap().as_str(), answers.lookups()), ("public", 1));
     assert_fails!(get(&client, &site.url("/")).await, Blocked, "www.orchard.test leads to 127.0.0.2");
 
-    // Nothing listens at the first answer, so the client tries again, and must judge again.
+    // Nothing listens at the first answer, so the client tries again, and must check again.
     let (client, _) = rebinding();
     assert!(get(&client, &format!("http://www.orchard.test:{}/", canary.port())).await.is_err());
     assert!(!canary.was_contacted());
 }
 
 #[tokio::test]
-async fn one_closed_address_closes_the_host() {
+async fn one_blocked_address_blocks_the_host() {
     let guard = Guard::with_resolver(allowing(&["127.0.0.1/32"]), Answers::new(&[&["127.0.0.1", "127.0.0.2"]]));
     assert_fails!(guard.check(&Host::Domain("mixed.test"), 80).await, Blocked, "a loopback address");
 }
@@ -110,7 +110,7 @@ async fn localhost_is_loopback_without_asking_dns() {
 }
 
 #[tokio::test]
-async fn overrides_match_in_order_and_are_judged() {
+async fn overrides_match_in_order_and_are_checked() {
     let overrides = ["Inner.test=127.0.0.2", " *.test = 127.0.0.1 ", "bücher.example=127.0.0.1"];
     let overrides = overrides.map(|entry| entry.parse().unwrap()).into();
     let guard = Guard::with_resolver(GuardConfig { overrides, ..allowing(&["127.0.0.1/32"]) }, Answers::default());
@@ -145,7 +145,7 @@ async fn a_malformed_name_is_never_looked_up() {
 }
 
 #[tokio::test]
-async fn our_own_port_is_closed_while_we_listen() {
+async fn own_port_is_blocked_while_listening() {
     let site = Site::start();
     let guard = Guard::with_resolver(allowing(&["127.0.0.0/8", "::1/128"]), Answers::new(&[&["127.0.0.1"]]));
     let closure = guard.close_port(site.port());

@@ -39,7 +39,7 @@ async fn an_address_and_a_trailing_dot_are_verified_too() {
 }
 
 #[tokio::test]
-async fn a_bad_certificate_is_refused_with_its_fault() {
+async fn bad_certificate_is_rejected_with_the_reason() {
     for (certificate, words) in [
         (Certificate::Expired, "expired"),
         (Certificate::WrongName, "mismatch"),
@@ -60,7 +60,7 @@ async fn an_unknown_authority_is_refused_and_a_useless_roots_file_is_named() {
 }
 
 #[tokio::test]
-async fn a_server_that_takes_back_http2_gets_http1() {
+async fn server_that_offers_http2_and_then_refuses_it_gets_http1() {
     let site = TlsSite::start(Certificate::Good, Speaks::Http2ThenRefuses);
     site.serve("/", "older");
     assert_eq!(text(&trusting(&site, guard()), &site.url("/")).await.unwrap(), "older");
@@ -77,7 +77,7 @@ async fn http2_failures_are_told_apart() {
 }
 
 #[tokio::test]
-async fn http2_opens_as_chromes_does() {
+async fn http2_preface_matches_chrome() {
     let site = TlsSite::start(Certificate::Good, Speaks::Http2);
     site.serve("/", Reply::html("").header("Set-Cookie", "a=1").header("Set-Cookie", "b=2; Secure"));
     let (client, url, mut jar) = (trusting(&site, guard()), site.url("/").parse().unwrap(), CookieJar::default());
@@ -126,7 +126,7 @@ fn codes(bytes: &[u8]) -> String {
 }
 
 #[tokio::test]
-async fn the_client_hello_is_chromes() {
+async fn client_hello_matches_chrome() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://www.orchard.test:{}/", listener.local_addr().unwrap().port());
     let server = std::thread::spawn(move || {

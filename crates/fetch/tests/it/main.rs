@@ -2,9 +2,9 @@
 
 mod browser;
 mod classifier;
-mod codings;
+mod decompress;
 mod fixture;
 mod guard;
-mod hop;
+mod http;
 mod https;
 mod proxy;

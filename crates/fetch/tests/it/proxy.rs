@@ -21,7 +21,7 @@ fn client(proxy: &str, proxy_dns: ProxyDns, answers: &[&[&str]]) -> HttpClient {
 }
 
 #[tokio::test]
-async fn the_proxy_is_asked_for_the_judged_address_or_with_remote_dns_the_name() {
+async fn the_proxy_is_asked_for_the_checked_address_or_with_remote_dns_the_name() {
     let (plain, secure) = (Site::start(), TlsSite::start(Certificate::Good, Speaks::Http2));
     plain.serve("/", "plain");
     secure.serve("/", "secure");
@@ -44,7 +44,7 @@ async fn the_proxy_is_asked_for_the_judged_address_or_with_remote_dns_the_name()
 }
 
 #[tokio::test]
-async fn a_closed_address_is_not_reached_through_the_proxy() {
+async fn a_blocked_address_is_not_reached_through_the_proxy() {
     let (canary, proxy) = (Canary::start(), Proxy::start(ProxyRules::default()));
     for scheme in SCHEMES {
         let url = format!("{scheme}://127.0.0.1:{}", proxy.port());
@@ -60,7 +60,7 @@ async fn a_closed_address_is_not_reached_through_the_proxy() {
 }
 
 #[tokio::test]
-async fn the_proxy_may_itself_be_at_a_closed_address() {
+async fn the_proxy_may_itself_be_at_a_blocked_address() {
     let (site, proxy) = (Site::start(), Proxy::start(ProxyRules::default()));
     site.serve("/", "reached");
     let proxy = Some(format!("socks5://localhost:{}", proxy.port()).parse().unwrap());
@@ -127,6 +127,7 @@ fn a_proxy_setting_is_checked_and_its_password_never_shown() {
         "http://me:hunter2/x@proxy",
         "http://me:1/hunter2@proxy",
         "socks5://",
+        "socks5://:hunter2@proxy",
     ] {
         assert!(parsed(text).starts_with("Err") && !parsed(text).contains("hunter2"), "{text}");
     }

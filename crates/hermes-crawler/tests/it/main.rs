@@ -11,11 +11,7 @@ mod reading;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod service;
-mod tiers_browsers;
-mod tiers_climb;
-mod tiers_guard;
-mod tiers_pool;
-mod tiers_reading;
+mod tiers;
 
 use hermes_test_support::Product;
 

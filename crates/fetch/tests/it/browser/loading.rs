@@ -1,4 +1,4 @@
-//! Getting to a page or a file, and failing to.
+//! Loading pages and files, and the errors when that fails.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -9,7 +9,7 @@ use hermes_fetch::browser::{Body, BrowserConfig, TabOptions};
 use hermes_test_support::pages::{app_shell, article, document};
 use hermes_test_support::{Canary, Reply, Site, free_port};
 
-use super::{config, html, read, visit, with_browsers, with_config};
+use super::{config, html, read, render, with_browsers, with_config};
 
 fn gzipped(content_type: &str, body: &[u8]) -> Reply {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -22,7 +22,7 @@ fn pdf(bytes: usize) -> Vec<u8> {
 }
 
 #[tokio::test]
-async fn a_snapshot_tells_the_whole_way_and_the_last_response() {
+async fn snapshot_has_every_hop_and_the_last_response() {
     let site = Site::start();
     site.serve("/a", Reply::redirect("/b"))
         .serve("/b", document("Wait", "", "<script>setTimeout(() => location = '/c', 300)</script>"))
@@ -31,12 +31,12 @@ async fn a_snapshot_tells_the_whole_way_and_the_last_response() {
         .serve("/password", Reply::html("").status(401).header("WWW-Authenticate", "Basic realm=x"))
         .serve("/nothing", Reply::html("").status(204));
     with_browsers(async |browsers| {
-        let snapshot = visit(browsers, &site.url("/a")).await.unwrap();
+        let snapshot = render(browsers, &site.url("/a")).await.unwrap();
         assert_eq!((snapshot.url.as_str(), snapshot.status), (&*site.url("/d#e"), 200));
         assert_eq!(snapshot.hops.iter().map(|hop| hop.path()).collect::<Vec<_>>(), ["/a", "/b", "/c"]);
         assert_eq!(snapshot.headers["x-row"], "7");
         for (path, status) in [("/bare", 403), ("/password", 401), ("/nothing", 204)] {
-            let snapshot = visit(browsers, &site.url(path)).await.unwrap();
+            let snapshot = render(browsers, &site.url(path)).await.unwrap();
             assert_eq!((snapshot.status, site.hits(path)), (status, 1));
             assert!(html(&snapshot).len() < 100, "{}", html(&snapshot));
         }
@@ -47,11 +47,11 @@ async fn a_snapshot_tells_the_whole_way_and_the_last_response() {
 }
 
 #[tokio::test]
-async fn files_come_whole_whatever_their_label() {
+async fn files_are_read_whole_whatever_their_content_type() {
     let (site, file) = (Site::start(), pdf(1500 << 10));
     let small = &file[..4000];
     site.serve("/plain", Reply::typed("application/pdf", &file))
-        .serve("/packed", gzipped("application/octet-stream", &file))
+        .serve("/compressed", gzipped("application/octet-stream", &file))
         .serve("/attached", Reply::html(&file).header("Content-Disposition", "attachment; filename=a.pdf"))
         .serve("/mislabelled", Reply::html(small))
         .serve("/json", Reply::typed("application/json", "{\"row\": \"七\"}"))
@@ -63,13 +63,13 @@ async fn files_come_whole_whatever_their_label() {
         .serve("/unlabelled", Reply::typed("", app_shell("show('')")));
     with_browsers(async |browsers| {
         let json = "{\"row\": \"七\"}".as_bytes();
-        let files = [("/plain", &*file), ("/packed", &file), ("/attached", &file), ("/starter", &file)];
+        let files = [("/plain", &*file), ("/compressed", &file), ("/attached", &file), ("/starter", &file)];
         for (path, expected) in files.into_iter().chain([("/mislabelled", small), ("/json", json)]) {
-            let body = visit(browsers, &site.url(path)).await.unwrap().body;
+            let body = render(browsers, &site.url(path)).await.unwrap().body;
             assert!(matches!(body, Body::File(bytes) if bytes == expected), "{path}");
         }
         for path in ["/article", "/unlabelled"] {
-            assert!(html(&visit(browsers, &site.url(path)).await.unwrap()).contains("<p>Entry 8"), "{path}");
+            assert!(html(&render(browsers, &site.url(path)).await.unwrap()).contains("<p>Entry 8"), "{path}");
         }
     })
     .await;
@@ -108,7 +108,7 @@ async fn each_failure_has_its_own_error() {
             (format!("http://127.0.0.1:{}/", free_port()), "Connect"),
         ];
         for (url, kind) in cases {
-            let outcome = format!("{:?}", visit(browsers, &url).await.map(|snapshot| snapshot.status));
+            let outcome = format!("{:?}", render(browsers, &url).await.map(|snapshot| snapshot.status));
             assert!(outcome.starts_with(&format!("Err({kind}(")), "{url}: {outcome}");
         }
     })
@@ -117,7 +117,7 @@ async fn each_failure_has_its_own_error() {
 }
 
 #[tokio::test]
-async fn a_vetoed_hop_is_never_requested() {
+async fn dropped_hop_is_never_requested() {
     let site = Site::start();
     site.serve("/a", Reply::redirect("/b")).serve("/b", article("<script>onload = () => location = '/c'</script>"));
     with_browsers(async |browsers| {
@@ -125,8 +125,8 @@ async fn a_vetoed_hop_is_never_requested() {
         let mut hops = tab.review_hops();
         let review = async {
             hops.recv().await.unwrap().allow();
-            let vetoed = hops.recv().await.unwrap();
-            assert_eq!((vetoed.from.path(), vetoed.url.path()), ("/b", "/c"));
+            let dropped = hops.recv().await.unwrap();
+            assert_eq!((dropped.from.path(), dropped.url.path()), ("/b", "/c"));
         };
         let url = site.url("/a");
         let (snapshot, ()) = tokio::join!(read(&tab, &url), review);
@@ -136,7 +136,7 @@ async fn a_vetoed_hop_is_never_requested() {
 }
 
 #[tokio::test]
-async fn the_proxy_serves_neither_strangers_nor_pages() {
+async fn page_proxy_needs_its_password_and_is_blocked_to_pages() {
     let site = Site::start();
     with_browsers(async |browsers| {
         let tab = browsers.open(TabOptions::default()).await.unwrap();
@@ -161,7 +161,7 @@ async fn a_long_lived_page_takes_no_slot_and_outlives_recycling() {
     with_config(BrowserConfig { max_pages: 1, max_tasks: 2, ..config() }, async |browsers| {
         let login = browsers.open(TabOptions { long_lived: true, ..TabOptions::default() }).await.unwrap();
         for _ in 0..2 {
-            visit(browsers, &site.url("/")).await.unwrap();
+            render(browsers, &site.url("/")).await.unwrap();
         }
         assert_eq!(browsers.stats().restarts, 1);
         assert!(html(&read(&login, &site.url("/")).await.unwrap()).contains("Entry 8"));

@@ -5,10 +5,10 @@ use hermes_test_support::pages::{article, document};
 use hermes_test_support::{Reply, Site};
 use secrecy::ExposeSecret;
 
-use super::{config, html, read, visit, with_browsers, with_config};
+use super::{config, html, read, render, with_browsers, with_config};
 
 #[tokio::test]
-async fn pages_frames_workers_and_headers_agree_on_who_is_asking() {
+async fn pages_frames_workers_and_headers_share_one_identity() {
     let site = Site::start();
     // Client hints exist only in a secure context, as every name under localhost is.
     let describe = "const me = JSON.stringify([navigator.userAgent, navigator.userAgentData, navigator.languages, navigator.platform, navigator.webdriver ?? false]);";
@@ -43,7 +43,7 @@ async fn pages_frames_workers_and_headers_agree_on_who_is_asking() {
 }
 
 #[tokio::test]
-async fn an_element_is_found_and_pictured_in_any_frame() {
+async fn element_is_found_and_captured_in_any_frame() {
     let site = Site::start();
     let frame = |host, path, style| {
         format!(r#"<iframe src="{}" style="margin: 70px; {style}"></iframe>"#, site.url_on(host, path))
@@ -68,14 +68,14 @@ async fn an_element_is_found_and_pictured_in_any_frame() {
         for selector in ["#top", "#near", "#far"] {
             // A frame in another process is drawn a moment after it has loaded.
             let is_whole = |&(width, blue): &(u32, usize)| width == 184 && (116 * 116..=120 * 120).contains(&blue);
-            let mut pictured = None;
+            let mut captured = None;
             for _ in 0..20 {
-                pictured = tab.element_png(selector).await.unwrap().map(|png| blue_pixels(&png));
-                if pictured.as_ref().is_some_and(is_whole) {
+                captured = tab.element_png(selector).await.unwrap().map(|png| blue_pixels(&png));
+                if captured.as_ref().is_some_and(is_whole) {
                     break;
                 }
             }
-            assert!(pictured.as_ref().is_some_and(is_whole), "{selector}: {pictured:?}");
+            assert!(captured.as_ref().is_some_and(is_whole), "{selector}: {captured:?}");
             assert!(tab.is_visible(selector).await.unwrap());
         }
         for selector in ["#unseen", "#shut", "#absent", "not a (selector"] {
@@ -87,7 +87,7 @@ async fn an_element_is_found_and_pictured_in_any_frame() {
     .await;
 }
 
-/// A picture's width, and how many of its pixels are pure blue.
+/// An image's width, and how many of its pixels are pure blue.
 fn blue_pixels(png: &[u8]) -> (u32, usize) {
     let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
@@ -96,7 +96,7 @@ fn blue_pixels(png: &[u8]) -> (u32, usize) {
 }
 
 #[tokio::test]
-async fn a_sites_state_is_carried_to_another_tab_and_to_no_other() {
+async fn site_state_is_restored_only_in_the_tab_that_is_given_it() {
     let site = Site::start();
     let step = |key, next: String| format!("<script>localStorage.{key} = '果 {key}'; location = '{next}'</script>");
     site.serve(
@@ -126,7 +126,7 @@ async fn a_sites_state_is_carried_to_another_tab_and_to_no_other() {
         assert_eq!(values, ["果 ticket", "gold"]);
 
         let second = browsers.open(TabOptions { state: Some(state), ..TabOptions::default() }).await.unwrap();
-        // The first tab may ask for an icon until it has quite gone.
+        // The first tab may ask for an icon until it has closed.
         let pages = site.requests().into_iter().map(|request| request.path).filter(|path| path != "/favicon.ico");
         assert_eq!(pages.collect::<Vec<_>>(), ["/foreign", "/login", "/home"]);
         let last_cookie =
@@ -140,14 +140,14 @@ async fn a_sites_state_is_carried_to_another_tab_and_to_no_other() {
         );
         assert!(last_cookie().unwrap().contains("host=1"));
 
-        assert!(html(&visit(browsers, &site.url("/show")).await.unwrap()).contains("Kept: ."));
+        assert!(html(&render(browsers, &site.url("/show")).await.unwrap()).contains("Kept: ."));
         assert_eq!(last_cookie(), None);
     })
     .await;
 }
 
 #[tokio::test]
-async fn a_site_hears_nothing_while_its_storage_is_put_back() {
+async fn restoring_local_storage_sends_no_request() {
     let (site, other) = (Site::start(), Site::start());
     other.serve("/", article(""));
     with_browsers(async |browsers| {

@@ -1,8 +1,0 @@
-// Stores the given items, and gives all that this origin then has.
-function main(given) {
-  for (const [key, value] of given) localStorage.setItem(key, value);
-  const keys = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index)).sort();
-  const items = keys.map(key => [key, localStorage.getItem(key)]);
-  // Half a surrogate pair cannot be sent as UTF-8, and a value that we had mended would be a different one.
-  return { origin, items: items.filter(item => item.every(text => text.isWellFormed())) };
-}

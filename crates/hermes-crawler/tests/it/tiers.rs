@@ -1,0 +1,7 @@
+//! The browser tiers, and escalation to them.
+
+mod escalation;
+mod guard;
+mod installations;
+mod pool;
+mod rendering;
