@@ -1,89 +1,101 @@
-//! The command line's shape. Each command's own flags stand beside its code.
+//! The command line: argument parsing, one module for each command, and terminal output.
 
-use std::path::PathBuf;
+mod args;
+mod convert;
+mod cooldowns;
+mod doctor;
+mod error;
+mod fetch;
+mod flags;
+mod health;
+mod input;
+mod lifecycle;
+mod login;
+mod map;
+mod out_dir;
+#[cfg(test)]
+mod reference;
+mod rules;
+mod serve;
+mod sessions;
+mod terminal;
 
-use clap::builder::NonEmptyStringValueParser;
-use clap::error::{ContextKind, ContextValue};
-use clap::{Parser, Subcommand};
-use clap_complete::Shell;
+use std::process::ExitCode;
 
-use crate::commands::{convert, cooldowns, fetch, login, map, rules, sessions};
+use clap::CommandFactory;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::level_filters::LevelFilter;
 
-/// The hidden command under which this binary parses a document for its parent.
-pub const WORKER_COMMAND: &str = "parse-document";
+use self::args::{Cli, Command};
+use self::error::CommandError;
+use self::lifecycle::with_crawler;
+use crate::settings;
+use crate::telemetry::logging;
 
-const EXAMPLES: &str = "\
-Examples:
-  hermes-crawler fetch https://example.com      Print a page as Markdown
-  hermes-crawler convert saved.html             Convert a file, with no network
-  hermes-crawler                                Serve MCP on standard input and output
-  MCP_TRANSPORT=streamable-http hermes-crawler  Serve MCP at http://127.0.0.1:8000/mcp
+/// The signal for a write past the file size limit. Its number is the same on Linux and macOS.
+const SIGXFSZ: i32 = 25;
 
-Settings are environment variables; `hermes-crawler doctor` checks them.
-Exit codes: 0 done, 1 an input failed, 2 wrong usage or settings.";
-
-/// Turns a public URL into clean Markdown, for an agent over MCP or for you on the command line.
-#[derive(Parser)]
-#[command(name = "hermes-crawler", version, after_help = EXAMPLES)]
-pub struct Cli {
-    /// Read settings from this file of NAME=value lines. The environment wins over it
-    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
-    pub env_file: Option<PathBuf>,
-    /// Act as this token's name, whose jobs and sessions are its own
-    #[arg(long, global = true, value_name = "NAME", default_value = crate::tools::LOCAL_CALLER, display_order = 101)]
-    #[arg(value_parser = NonEmptyStringValueParser::new())]
-    pub caller: String,
-    #[command(subcommand)]
-    pub command: Option<Command>,
-}
-
-impl Cli {
-    /// Reads the process's arguments, or exits with the help or the error that they ask for.
-    pub fn from_arguments() -> Self {
-        Self::try_parse().unwrap_or_else(|mut error| {
-            if error.get(ContextKind::InvalidSubcommand).is_some_and(|word| word.to_string().contains(['.', '/'])) {
-                let tip = "to read a page, run `hermes-crawler fetch URL`; a saved file, `hermes-crawler convert FILE`";
-                error.remove(ContextKind::SuggestedSubcommand);
-                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
-            }
-            error.exit()
-        })
+/// Runs the command in the process's arguments, prints any error, and returns the exit code.
+pub fn main() -> ExitCode {
+    let (code, message) = match run(Cli::from_arguments()) {
+        Ok(()) | Err(CommandError::PipeClosed) => (0, None),
+        Err(CommandError::Reported) => (1, None),
+        Err(CommandError::Failed(message)) => (1, Some(message)),
+        Err(CommandError::Usage(message)) => (2, Some(message)),
+    };
+    if let Some(message) = message {
+        terminal::note(format!("error: {message}"));
     }
+    ExitCode::from(code)
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Run the MCP server (the default)
-    Serve,
-    /// Print web pages and documents as Markdown
-    Fetch(fetch::Args),
-    /// Convert saved files or standard input, with no network and no store
-    Convert(convert::Args),
-    /// Print a site's URLs, from its sitemaps, llms.txt and links
-    Map(map::Args),
-    /// Sign in to a site by scanning its QR code, and print the session's id
-    Login(login::Args),
-    /// List, remove and import signed-in sessions
-    #[command(subcommand)]
-    Sessions(sessions::Command),
-    /// Manage the rules that say how a domain is crawled
-    #[command(subcommand)]
-    Rules(rules::Command),
-    /// See and clear the cooldowns of sites that refused us
-    #[command(subcommand)]
-    Cooldowns(cooldowns::Command),
-    /// Check the settings, the store, DNS and the browser, and say how to mend each
-    Doctor,
-    /// Ask a running HTTP server whether it is alive, as a container's health check does
-    Health,
-    /// Print a completion script for a shell
-    #[command(
-        after_help = "Example:\n  hermes-crawler completions bash > ~/.local/share/bash-completion/completions/hermes-crawler"
-    )]
-    Completions {
-        /// The shell
-        shell: Shell,
-    },
-    #[command(name = WORKER_COMMAND, hide = true)]
-    Worker,
+fn run(cli: Cli) -> Result<(), CommandError> {
+    let command = cli.command.unwrap_or(Command::Serve);
+    match command {
+        Command::Worker => return Ok(hermes_core::run_worker()?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hermes-crawler", &mut script);
+            return Ok(terminal::print(&String::from_utf8_lossy(&script))?);
+        }
+        _ => {}
+    }
+    settings::prepare_environment(cli.env_file.as_deref())?;
+    logging::start(settings::log_level()?.unwrap_or(match command {
+        Command::Serve => LevelFilter::INFO,
+        // Warnings would only repeat what doctor prints.
+        Command::Doctor => LevelFilter::ERROR,
+        _ => LevelFilter::WARN,
+    }));
+
+    let caller = cli.caller;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        // With a handler installed, a write past the file size limit returns an error instead of killing the process.
+        drop(signal(SignalKind::from_raw(SIGXFSZ))?);
+        match command {
+            Command::Serve => serve::run(caller).await,
+            Command::Fetch(args) => fetch::run(args, caller).await,
+            Command::Map(args) => map::run(args, caller).await,
+            Command::Convert(args) => convert::run(args).await,
+            Command::Login(args) => {
+                with_crawler(settings::config()?, async |c| login::run(c, args, &caller).await).await
+            }
+            Command::Sessions(command) => {
+                with_crawler(settings::config()?, async |c| sessions::run(c, command, &caller).await).await
+            }
+            Command::Rules(command) => {
+                with_crawler(settings::config()?, async |c| rules::run(c, command, &caller).await).await
+            }
+            Command::Cooldowns(command) => {
+                with_crawler(settings::config()?, async |c| cooldowns::run(c, command).await).await
+            }
+            Command::Health => health::run().await,
+            Command::Doctor => doctor::run().await,
+            Command::Worker | Command::Completions { .. } => unreachable!("these commands returned above"),
+        }
+    });
+    // A read of standard input cannot be cancelled, so an ordinary shutdown could wait for it forever.
+    runtime.shutdown_background();
+    result
 }

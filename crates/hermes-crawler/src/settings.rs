@@ -1,5 +1,6 @@
-//! Settings: environment variables become validated, typed values here, once, at the start.
+//! Parses environment variables into validated, typed settings at startup.
 
+pub mod access;
 mod env_file;
 pub mod table;
 mod values;
@@ -19,21 +20,17 @@ use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
 use url::Url;
 
+use self::access::{AllowedHost, AllowedOrigin, Token};
 use self::table::*;
-pub use self::values::count;
-use self::values::{bytes, path, positive_seconds, seconds, switch};
-use crate::cli::WORKER_COMMAND;
-use crate::mcp::access::{AllowedHost, AllowedOrigin, Token};
+pub use self::values::{BadSetting, count};
+use self::values::{PREFIX, boolean, bytes, path, positive_seconds, seconds};
 
-/// Every setting is also read with this prefix, which wins.
-const PREFIX: &str = "HERMES_CRAWLER_";
+/// The hidden command that runs this binary as a worker process, which parses one document for its parent.
+pub const WORKER_COMMAND: &str = "parse-document";
 
-/// A message that names the variable.
-pub struct BadSetting(pub String);
-
-/// How the server is reached.
+/// The settings of the MCP and HTTP servers.
 pub struct ServerSettings {
-    /// `None` is stdio.
+    /// The host and port to listen on, or `None` for stdio.
     pub listen: Option<(String, u16)>,
     pub tokens: Vec<Token>,
     pub hosts: Vec<AllowedHost>,
@@ -41,8 +38,8 @@ pub struct ServerSettings {
     pub structured_content: bool,
 }
 
-/// Puts an env file's values into the environment, where the libraries that read `AWS_*` and `SSL_CERT_FILE` look.
-/// It must be called before any thread starts.
+/// Copies an env file's values into the environment, because libraries read `AWS_*` and `SSL_CERT_FILE` from there.
+/// Call this before any thread starts.
 pub fn prepare_environment(file: Option<&Path>) -> Result<(), BadSetting> {
     if let Some(file) = file {
         let bad = |why: String| BadSetting(format!("--env-file {}: {why}", file.display()));
@@ -55,7 +52,7 @@ pub fn prepare_environment(file: Option<&Path>) -> Result<(), BadSetting> {
         let file = path(text)?;
         let pem = std::fs::read(&file).map_err(|error| format!("{text} cannot be read: {error}"))?;
         let has_one = String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----");
-        has_one.then_some(file).ok_or_else(|| format!("{text} holds no PEM certificate"))
+        has_one.then_some(file).ok_or_else(|| format!("{text} contains no PEM certificate"))
     };
     if let Some(file) = SSL_CERT_FILE.optional(readable)? {
         set_variable(SSL_CERT_FILE.name, file.as_os_str());
@@ -69,9 +66,9 @@ fn set_variable(name: &str, value: &std::ffi::OsStr) {
     unsafe { env::set_var(name, value) }
 }
 
-/// The variables that are no setting but have our prefix, or are one letter away from a setting, with that setting.
+/// Returns the unknown variables that have our prefix or differ from a setting by one letter, each with that setting.
 pub fn misspelt_variables() -> Vec<(String, Option<&'static str>)> {
-    let doubt = |variable: String| {
+    let misspelling = |variable: String| {
         let name = variable.strip_prefix(PREFIX).unwrap_or(&variable);
         let settings = GROUPS.iter().flat_map(|(_, group)| *group).map(|(setting, _)| setting.name);
         match settings.map(|setting| (strsim::osa_distance(name, setting), setting)).min()? {
@@ -80,7 +77,7 @@ pub fn misspelt_variables() -> Vec<(String, Option<&'static str>)> {
             _ => variable.starts_with(PREFIX).then_some((variable, None)),
         }
     };
-    env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter_map(doubt).collect()
+    env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter_map(misspelling).collect()
 }
 
 pub fn log_level() -> Result<Option<LevelFilter>, BadSetting> {
@@ -105,7 +102,7 @@ pub fn server() -> Result<ServerSettings, BadSetting> {
         tokens: MCP_AUTH_TOKENS.optional(Token::parse_list)?.unwrap_or_default(),
         hosts: MCP_ALLOWED_HOSTS.list(str::parse)?,
         origins: MCP_ALLOWED_ORIGINS.list(str::parse)?,
-        structured_content: MCP_STRUCTURED_CONTENT.get(switch)?,
+        structured_content: MCP_STRUCTURED_CONTENT.get(boolean)?,
     })
 }
 
@@ -129,7 +126,7 @@ pub fn limits() -> Result<Limits, BadSetting> {
     })
 }
 
-/// This very binary. On Linux the link still leads to it after an upgrade has replaced its file.
+/// Returns the command that starts a worker. On Linux, `/proc/self/exe` still works after an upgrade replaces the file.
 pub fn worker() -> Worker {
     let link = Path::new("/proc/self/exe");
     let program =
@@ -149,7 +146,7 @@ pub fn config() -> Result<Config, BadSetting> {
             max_pages: MAX_BROWSER_PAGES.get(count)?,
             max_tasks: BROWSER_MAX_TASKS.get(count)?,
             idle: BROWSER_IDLE_SECONDS.get(seconds)?,
-            sandbox: BROWSER_SANDBOX.get(switch)?,
+            sandbox: BROWSER_SANDBOX.get(boolean)?,
             locale: LOCALE.optional(str::parse)?.unwrap_or_else(system_locale),
             max_html_bytes: limits.html,
             max_document_bytes: limits.document,
@@ -180,7 +177,7 @@ pub fn config() -> Result<Config, BadSetting> {
         worker: worker(),
         cache_ttl: CACHE_TTL_SECONDS.get(seconds)?,
         max_inline_bytes: MAX_INLINE_MARKDOWN_BYTES.get(bytes)?,
-        respect_robots: RESPECT_ROBOTS.get(switch)?,
+        respect_robots: RESPECT_ROBOTS.get(boolean)?,
     })
 }
 
@@ -207,7 +204,7 @@ fn store() -> Result<StoreConfig, BadSetting> {
         |text: &str| Url::parse(text).map_err(|_| "it is not a URL, such as s3://bucket/prefix or file:///folder");
     Ok(StoreConfig {
         data_dir: data_dir
-            .ok_or_else(|| BadSetting("DATA_DIR must be set, since there is no home folder".to_owned()))?,
+            .ok_or_else(|| BadSetting("DATA_DIR must be set, because there is no home folder".to_owned()))?,
         database_url: DATABASE_URL.optional(secret)?,
         result_store_url: RESULT_STORE_URL.optional(url)?,
         result_ttl: RESULT_TTL_SECONDS.get(positive_seconds)?,

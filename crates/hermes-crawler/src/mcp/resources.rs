@@ -1,6 +1,7 @@
 //! Stored results as MCP resources.
 //!
-//! They are not listed, only described by a template: on an open server, knowing a job's id is what makes it one's own.
+//! Results are described by URI templates and never listed. On a server without tokens, the job id is the only secret
+//! that protects a result.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hermes_core::{Crawler, DOCUMENT_FILE, Kind};
@@ -8,7 +9,7 @@ use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, ResourceContents, ResourceTemplate};
 use serde_json::json;
 
-use crate::tools::answer::{RESOURCE_PREFIX, resource_uri, with_code};
+use crate::api::result::{RESOURCE_PREFIX, resource_uri, with_code};
 
 pub fn templates() -> Vec<ResourceTemplate> {
     let document = ResourceTemplate::new(resource_uri("{job_id}", DOCUMENT_FILE), "crawl-result")

@@ -1,11 +1,11 @@
-//! Reading a file of `NAME=value` lines.
+//! Parses a file of `NAME=value` lines.
 //!
-//! The usual libraries expand `$NAME` inside values, which silently changes a password, and quote a bad line in their
-//! errors, which prints one. Here a value is taken as it is written, and an error gives only the line's number.
+//! We do not use `dotenvy`: it expands `$NAME` in values, which silently changes a password, and its errors quote the
+//! invalid line, which can print one. Here values are literal, and an error gives only the line number.
 
 use hermes_markdown::{Source, decode_text};
 
-/// The assignments, in order.
+/// Returns the file's assignments in order.
 pub fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
     let text = decode_text(bytes, Source::default()).replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).map(str::trim).zip(1..);
@@ -20,7 +20,7 @@ fn assignment(line: &str) -> Result<(String, String), &'static str> {
         _ => return Err("does not start with a variable's name"),
     };
     if value.contains('\0') {
-        return Err("holds a NUL character");
+        return Err("contains a NUL character");
     }
     let value = match value.trim_start().chars().next() {
         Some(quote @ ('"' | '\'')) => quoted(&value.trim_start()[1..], quote)?,
@@ -42,7 +42,7 @@ fn quoted(text: &str, quote: char) -> Result<String, &'static str> {
                 return if rest.is_empty() || rest.starts_with('#') {
                     Ok(value)
                 } else {
-                    Err("goes on after its closing quote")
+                    Err("has text after its closing quote")
                 };
             }
             _ => value.push(c),
@@ -60,20 +60,20 @@ mod tests {
     }
 
     #[test]
-    fn values_are_taken_as_they_are_written() {
+    fn values_are_literal() {
         let file =
             "\u{feff}# note\r\n\r\nexport A = 1 # why\r\nB=pa$$#word\r\nC=\"x \\\" # y\" # z\rD='a\\b'\nE= # unset\n";
         assert_eq!(values(file.as_bytes()), ["A=1", "B=pa$$#word", "C=x \" # y", "D=a\\b", "E="]);
     }
 
     #[test]
-    fn a_file_that_powershell_wrote_is_read() {
+    fn utf16_file_from_powershell_is_read() {
         let utf16: Vec<u8> = "\u{feff}LOCALE=zh-CN\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(values(&utf16), ["LOCALE=zh-CN"]);
     }
 
     #[test]
-    fn an_error_gives_the_line_and_not_its_text() {
+    fn error_gives_the_line_number_but_not_its_text() {
         for line in ["hunter2", "A=\"hunter2", "A B=hunter2", "A='x'hunter2", "=hunter2", "A=“hunter2”"] {
             let error = parse(format!("OK=1\r\n{line}\r\n").as_bytes()).unwrap_err();
             assert!(error.starts_with("line 2 ") && !error.contains("hunter2"), "{error}");

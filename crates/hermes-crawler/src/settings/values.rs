@@ -1,4 +1,4 @@
-//! Reading one setting's text as a typed value.
+//! Reads one setting from the environment and parses it.
 
 use std::env::{self, VarError};
 use std::fmt::Display;
@@ -6,13 +6,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::table::Setting;
-use super::{BadSetting, PREFIX};
 
-/// Longer than any use, and short enough that no sum of times overflows.
+/// Every setting is also read with this prefix. The prefixed variable takes precedence.
+pub const PREFIX: &str = "HERMES_CRAWLER_";
+
+/// An invalid setting. The message names the variable.
+pub struct BadSetting(pub String);
+
+/// One hundred years, which is short enough that adding it to a time cannot overflow.
 const MAX_SECONDS: f64 = 100.0 * 365.0 * 86400.0;
 
 impl Setting {
-    /// The variable that is set, and its value.
+    /// Returns the name and value of the variable that is set, if any.
     fn given(&self) -> Result<Option<(String, String)>, BadSetting> {
         for name in [format!("{PREFIX}{}", self.name), self.name.to_owned()] {
             match env::var(&name) {
@@ -24,13 +29,13 @@ impl Setting {
         Ok(None)
     }
 
-    /// The value, if one is set. `parse` must not quote a value that may be secret.
+    /// Parses the value, if one is set. The errors of `parse` must not quote a value that may be secret.
     pub fn optional<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>, BadSetting> {
         let read = |(name, value): (String, String)| parse(&value).map_err(|why| BadSetting(format!("{name}: {why}")));
         self.given()?.map(read).transpose()
     }
 
-    /// The value, or the default.
+    /// Parses the value, or the default if none is set.
     pub fn get<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Result<T, BadSetting> {
         match self.optional(&parse)? {
             Some(value) => Ok(value),
@@ -38,7 +43,7 @@ impl Setting {
         }
     }
 
-    /// The items of a list with commas.
+    /// Parses each item of a comma-separated list.
     pub fn list<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Result<Vec<T>, BadSetting> {
         self.get(|text| text.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(&parse).collect())
     }
@@ -77,7 +82,7 @@ pub fn bytes(text: &str) -> Result<usize, String> {
     value.ok_or_else(|| format!("{text:?} is not a size above 0, such as 51200 or 10MiB"))
 }
 
-pub fn switch(text: &str) -> Result<bool, String> {
+pub fn boolean(text: &str) -> Result<bool, String> {
     match text.to_ascii_lowercase().as_str() {
         "true" | "on" | "yes" | "1" => Ok(true),
         "false" | "off" | "no" | "0" => Ok(false),
@@ -85,7 +90,7 @@ pub fn switch(text: &str) -> Result<bool, String> {
     }
 }
 
-/// A path, with `~` for the home folder: an MCP client's configuration passes through no shell that would expand it.
+/// Parses a path and expands a leading `~`, because MCP clients start the server without a shell.
 pub fn path(text: &str) -> Result<PathBuf, String> {
     match text.strip_prefix("~/").or((text == "~").then_some("")) {
         Some(rest) => {
@@ -100,7 +105,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sizes_take_units_and_refuse_nonsense() {
+    fn sizes_accept_units_and_reject_invalid_values() {
         assert_eq!([bytes("51200"), bytes("10MiB"), bytes("2 gb")], [Ok(51200), Ok(10 << 20), Ok(2_000_000_000)]);
         for text in ["0", "-1", "1.5MB", "MB", "10 pages", "99999999999999999999", "99999999999999GiB"] {
             assert!(bytes(text).is_err(), "{text}");
@@ -108,7 +113,7 @@ mod tests {
     }
 
     #[test]
-    fn times_may_be_fractions_but_not_endless() {
+    fn durations_may_be_fractional_but_must_be_finite() {
         assert_eq!([seconds("0.5"), seconds("-0")], [Ok(Duration::from_millis(500)), Ok(Duration::ZERO)]);
         for text in ["-1", "inf", "NaN", "1e30", "soon"] {
             assert!(seconds(text).is_err(), "{text}");

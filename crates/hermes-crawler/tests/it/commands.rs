@@ -193,7 +193,7 @@ fn usage_errors_suggest_the_next_step() {
     for (product, arguments, code, words) in [
         (&product, &[url.as_str()][..], 2, "hermes-crawler fetch URL"),
         (&product, &["fetch", "./saved.html"], 1, "hermes-crawler convert ./saved.html"),
-        (&product, &["fetch", "--max-chars", "400", &url], 0, "goes on past --max-chars"),
+        (&product, &["fetch", "--max-chars", "400", &url], 0, "past --max-chars"),
         (&product, &["convert", &url], 1, "hermes-crawler fetch"),
         (&product, &["convert", "."], 1, "./*.html"),
         (&product, &["convert", "--jobs", "0", "saved.html"], 2, "from 1 to"),

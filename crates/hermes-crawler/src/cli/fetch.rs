@@ -1,0 +1,160 @@
+//! The `fetch` command. It writes the Markdown of each URL to standard output or to a file.
+
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+
+use futures_util::{StreamExt, stream};
+use hermes_core::{Crawler, Outcome, ScrapedPage, Text, View};
+
+use super::error::CommandError;
+use super::flags::{Flags, HasParameters};
+use super::lifecycle::with_crawler;
+use super::out_dir::{self, OutDir};
+use super::terminal;
+use crate::api::crawl::{CRAWL_URL, crawl_options, view};
+use crate::api::parameter::Parameter;
+use crate::api::result::{ToolResult, with_code};
+use crate::settings;
+
+const EXAMPLES: &str = "\
+Examples:
+  hermes-crawler fetch https://example.com
+  hermes-crawler fetch --query \"refund policy\" example.com/terms
+  hermes-crawler fetch --out-dir pages --no-images example.com/a example.com/b";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The URLs of the pages or documents to read
+    #[arg(required = true, value_name = "URL")]
+    urls: Vec<String>,
+    /// Print crawl_url's result for each URL, one per line
+    #[arg(long)]
+    json: bool,
+    /// Write each document, with any screenshot and saved images, to this folder
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags<Args>,
+}
+
+impl HasParameters for Args {
+    const PARAMETERS: &'static [&'static Parameter] = CRAWL_URL.parameters;
+}
+
+pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
+    let options = crawl_options(&args.flags.0, caller).map_err(Flags::<Args>::usage)?;
+    let view = view(&args.flags.0).map_err(Flags::<Args>::usage)?;
+    let mut config = settings::config()?;
+    if !args.json {
+        // The inline limit protects a model's context, so it applies only to `--json`.
+        config.max_inline_bytes = usize::MAX;
+    }
+    let mut folder = args.out_dir.as_deref().map(|folder| OutDir::create(folder, &[])).transpose()?;
+    let concurrency = config.gates.global;
+
+    with_crawler(config, async |crawler| {
+        if let Err(error @ hermes_store::Error::Misconfigured(_)) = crawler.store().ready().await {
+            return Err(error.into());
+        }
+        let bar = terminal::progress(args.urls.len(), "Fetching");
+        // Each crawl is its own task, so that it continues while a slow reader blocks the output.
+        let crawl = |url: &String| {
+            let (crawler, url, options) = (crawler.clone(), url.clone(), options.clone());
+            tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move {
+                crawler.crawl_patiently(&url, &options).await
+            }))
+        };
+        let mut outcomes =
+            pin!(stream::iter(&args.urls).map(crawl).buffered(concurrency).zip(stream::iter(&args.urls)));
+        let mut all_succeeded = true;
+        while let Some((outcome, given)) = outcomes.next().await {
+            let outcome = outcome.map_err(hermes_core::Failure::from)?;
+            let output = Output { crawler, outcome: &outcome, view: &view, caller: &options.caller };
+            let (data, mut notes) = output.prepare(args.json, folder.as_mut()).await?;
+            if outcome.result.is_err() && Path::new(given).is_file() {
+                notes.push(format!("for the saved file, run `hermes-crawler convert {given}`"));
+            }
+            bar.suspend(|| {
+                notes.iter().for_each(|note| terminal::note(format!("{}: {note}", outcome.source_url)));
+                terminal::print(&data)
+            })?;
+            bar.inc(1);
+            all_succeeded &= outcome.result.is_ok();
+        }
+        drop(bar);
+        // A store that only the command line uses has no server to clean it up.
+        if crawler.store().is_sqlite() {
+            crawler.sweep().await;
+        }
+        if all_succeeded { Ok(()) } else { Err(CommandError::Reported) }
+    })
+    .await
+}
+
+struct Output<'a> {
+    crawler: &'a Crawler,
+    outcome: &'a Outcome,
+    view: &'a View,
+    caller: &'a str,
+}
+
+impl Output<'_> {
+    /// Writes any files. Returns the text for standard output and the notes for standard error.
+    async fn prepare(&self, json: bool, folder: Option<&mut OutDir>) -> Result<(String, Vec<String>), CommandError> {
+        let mut notes: Vec<_> = self.outcome.warnings.iter().map(|warning| format!("warning: {warning}")).collect();
+        let mut data = String::new();
+        match (&self.outcome.result, folder) {
+            (Err(failure), _) => notes.push(with_code(failure)),
+            (Ok(page), Some(folder)) => {
+                let path = folder.reserve(&out_dir::stem_for_url(&self.outcome.source_url));
+                out_dir::write(&path, self.text(page, &mut notes).await?.as_bytes())?;
+                self.write_images(page, &path).await?;
+                notes.push(format!("wrote {}", path.display()));
+            }
+            (Ok(page), None) => {
+                if page.screenshot.is_some() || page.images.as_ref().is_some_and(|images| !images.is_empty()) {
+                    notes.push("add --out-dir DIR to get the images as files".to_owned());
+                }
+                if !json {
+                    data = self.text(page, &mut notes).await?;
+                }
+            }
+        }
+        if json {
+            data = ToolResult::crawl(self.crawler, self.outcome, self.view).await.to_json();
+        }
+        if !data.is_empty() && !data.ends_with('\n') {
+            data.push('\n');
+        }
+        Ok((data, notes))
+    }
+
+    async fn text(&self, page: &ScrapedPage, notes: &mut Vec<String>) -> Result<String, CommandError> {
+        if self.view.query.is_none() && self.view.max_chars.is_none() {
+            return Ok(page.document.to_string());
+        }
+        Ok(match self.crawler.show(&page.document, self.view).await? {
+            Text::Whole(document) => document.to_string(),
+            Text::Opening { excerpt, next_offset, .. } => {
+                notes.extend(next_offset.map(|_| "the document continues past --max-chars".to_owned()));
+                excerpt
+            }
+            Text::Passages { excerpt, passages, .. } => {
+                notes.extend(passages.is_empty().then(|| "no passage matches the query".to_owned()));
+                excerpt
+            }
+        })
+    }
+
+    async fn write_images(&self, page: &ScrapedPage, document: &Path) -> Result<(), CommandError> {
+        if let Some(jpeg) = &page.screenshot {
+            out_dir::write(&document.with_extension("jpg"), jpeg)?;
+        }
+        for image in page.images.iter().flatten() {
+            let file = self.crawler.job_file(&self.outcome.job_id, &image.name, self.caller).await?;
+            out_dir::write(&document.with_extension(&image.name), &file.bytes)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,4 @@
+//! Logs and Prometheus metrics.
+
+pub mod logging;
+pub mod metrics;
