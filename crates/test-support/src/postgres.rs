@@ -73,6 +73,15 @@ impl Postgres {
         self.psql("shared", statements)
     }
 
+    /// Returns the schema `hermes_crawler` and its rows as SQL that [`Self::sql`] can restore.
+    pub fn dump(&self) -> String {
+        let mut dump = self.program("pg_dump");
+        dump.arg("-h").arg(self.folder.path()).args(["-p", &self.port.to_string(), "-Uadmin", "-d", "shared"]);
+        let text = succeed(dump.args(["--schema=hermes_crawler", "--inserts"]));
+        let is_sql = |line: &&str| !line.is_empty() && !line.starts_with("--") && !line.starts_with('\\');
+        text.lines().filter(is_sql).flat_map(|line| [line, "\n"]).collect()
+    }
+
     /// Shuts the server down, ending every session.
     pub fn stop(&self) {
         succeed(self.program("pg_ctl").args(["-Ddata", "-mfast", "-w", "stop"]));

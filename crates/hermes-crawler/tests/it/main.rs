@@ -8,6 +8,7 @@ mod guard;
 mod login;
 mod protocol;
 mod reading;
+mod release;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod service;
