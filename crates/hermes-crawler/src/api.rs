@@ -4,6 +4,7 @@
 
 pub mod arguments;
 pub mod crawl;
+pub mod limit;
 pub mod login;
 pub mod map;
 pub mod parameter;

@@ -43,14 +43,17 @@ pub fn main() -> ExitCode {
         Err(CommandError::Failed(message)) => (1, Some(message)),
         Err(CommandError::Usage(message)) => (2, Some(message)),
     };
-    if let Some(message) = message {
+    // If the logs cannot be written, nobody is reading standard error and a message would block forever.
+    if logging::flush()
+        && let Some(message) = message
+    {
         terminal::note(format!("error: {message}"));
     }
     ExitCode::from(code)
 }
 
 fn run(cli: Cli) -> Result<(), CommandError> {
-    let command = cli.command.unwrap_or(Command::Serve);
+    let command = cli.command.unwrap_or(Command::Serve(serve::Args { http: None }));
     match command {
         Command::Worker => return Ok(hermes_core::run_worker()?),
         Command::Completions { shell } => {
@@ -60,13 +63,18 @@ fn run(cli: Cli) -> Result<(), CommandError> {
         }
         _ => {}
     }
-    settings::prepare_environment(cli.env_file.as_deref())?;
-    logging::start(settings::log_level()?.unwrap_or(match command {
-        Command::Serve => LevelFilter::INFO,
+    let may_serve_stdio = matches!(command, Command::Serve(serve::Args { http: None }));
+    let warnings = settings::environment::prepare(cli.env_file.as_deref(), may_serve_stdio)?;
+    let default_level = match command {
+        Command::Serve(_) => LevelFilter::INFO,
         // Warnings would only repeat what doctor prints.
         Command::Doctor => LevelFilter::ERROR,
         _ => LevelFilter::WARN,
-    }));
+    };
+    logging::start(settings::log_level().unwrap_or(default_level), matches!(command, Command::Serve(_)));
+    for warning in warnings {
+        tracing::warn!("{warning}");
+    }
 
     let caller = cli.caller;
     let runtime = tokio::runtime::Runtime::new()?;
@@ -74,7 +82,7 @@ fn run(cli: Cli) -> Result<(), CommandError> {
         // With a handler installed, a write past the file size limit returns an error instead of killing the process.
         drop(signal(SignalKind::from_raw(SIGXFSZ))?);
         match command {
-            Command::Serve => serve::run(caller).await,
+            Command::Serve(args) => serve::run(args, caller).await,
             Command::Fetch(args) => fetch::run(args, caller).await,
             Command::Map(args) => map::run(args, caller).await,
             Command::Convert(args) => convert::run(args).await,

@@ -1,5 +1,7 @@
 //! The MCP adapter. It translates between the protocol and `api`, over stdio or streamable HTTP.
 
+mod cancellation;
+mod clients;
 mod handler;
 pub mod http;
 mod resources;

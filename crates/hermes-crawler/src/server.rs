@@ -1,7 +1,9 @@
 //! The HTTP server: the listener, access checks and health routes. It mounts the MCP endpoint.
 
+mod admission;
 mod auth;
 mod connections;
+mod rejection;
 
 use std::sync::Arc;
 
@@ -39,12 +41,14 @@ pub async fn serve(
         .route("/qr/{login_id}", get(qr_code))
         .route("/metrics", get(render_metrics))
         .with_state(crawler);
+    let limit = connections::connection_limit();
     let routes = mcp::http::routes(handler)
+        .route_layer(from_fn_with_state(admission::request_slots(limit), admission::admit))
         .route_layer(from_fn_with_state(Arc::clone(&access), check_token))
         .merge(public)
         .fallback(async || (StatusCode::NOT_FOUND, "There is no such route. MCP is at /mcp, as streamable HTTP.\n"))
         .layer(from_fn_with_state(access, check_origin_and_host));
-    connections::accept(listener, routes, &running, &stopping).await;
+    connections::accept(listener, routes, limit, &running, &stopping).await;
 }
 
 /// Serves a login's QR code. A person opens this URL in a browser, which has no token, so the id is the only secret.

@@ -2,8 +2,10 @@
 
 pub mod access;
 mod env_file;
+pub mod environment;
+mod reader;
 pub mod table;
-mod values;
+pub mod values;
 
 use std::convert::Infallible;
 use std::env;
@@ -15,115 +17,83 @@ use hermes_core::{Config, CooldownLengths, GateLimits, Limits, SessionConfig, Ti
 use hermes_fetch::browser::BrowserConfig;
 use hermes_fetch::{GuardConfig, IpNet, Locale, ProxyDns};
 use hermes_markdown::{Source, decode_text};
-use hermes_store::StoreConfig;
+use hermes_store::{Store, StoreConfig};
 use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
 use url::Url;
 
 use self::access::{AllowedHost, AllowedOrigin, Token};
+pub use self::reader::BadSettings;
+use self::reader::{Reader, read};
 use self::table::*;
-pub use self::values::{BadSetting, count};
-use self::values::{PREFIX, boolean, bytes, path, positive_seconds, seconds};
+use self::values::{boolean, bytes, count, path, positive_seconds, seconds};
 
 /// The hidden command that runs this binary as a worker process, which parses one document for its parent.
 pub const WORKER_COMMAND: &str = "parse-document";
 
+/// The smallest `MAX_ANSWER_CHARS` that leaves room for a result's fields and some of its text.
+const MIN_ANSWER_CHARS: usize = 1000;
+
 /// The settings of the MCP and HTTP servers.
 pub struct ServerSettings {
-    /// The host and port to listen on, or `None` for stdio.
-    pub listen: Option<(String, u16)>,
+    pub over_http: bool,
+    pub host: String,
+    pub port: u16,
     pub tokens: Vec<Token>,
     pub hosts: Vec<AllowedHost>,
     pub origins: Vec<AllowedOrigin>,
     pub structured_content: bool,
+    pub max_answer_chars: Option<usize>,
 }
 
-/// Copies an env file's values into the environment, because libraries read `AWS_*` and `SSL_CERT_FILE` from there.
-/// Call this before any thread starts.
-pub fn prepare_environment(file: Option<&Path>) -> Result<(), BadSetting> {
-    if let Some(file) = file {
-        let bad = |why: String| BadSetting(format!("--env-file {}: {why}", file.display()));
-        let mut assignments =
-            env_file::parse(&std::fs::read(file).map_err(|error| bad(error.to_string()))?).map_err(bad)?;
-        assignments.retain(|(name, _)| env::var_os(name).is_none_or(|value| value.is_empty()));
-        assignments.iter().for_each(|(name, value)| set_variable(name, value.as_ref()));
-    }
-    let readable = |text: &str| {
-        let file = path(text)?;
-        let pem = std::fs::read(&file).map_err(|error| format!("{text} cannot be read: {error}"))?;
-        let has_one = String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----");
-        has_one.then_some(file).ok_or_else(|| format!("{text} contains no PEM certificate"))
+/// Returns `LOG_LEVEL` if it is set and valid. Logging starts before the other settings are read and reported.
+pub fn log_level() -> Option<LevelFilter> {
+    Reader::default().optional(LOG_LEVEL, values::level)
+}
+
+/// Reads every setting, for `serve` and `doctor`.
+pub fn all() -> Result<(ServerSettings, Config), BadSettings> {
+    read(|env| (read_server(env), read_config(env)))
+}
+
+/// Reads the crawler's settings.
+pub fn config() -> Result<Config, BadSettings> {
+    read(read_config)
+}
+
+/// Reads the host and port that the HTTP server listens on.
+pub fn listen_address() -> Result<(String, u16), BadSettings> {
+    read(|env| (env.get(MCP_HOST, values::host), env.get(MCP_PORT, values::port)))
+}
+
+/// Reads the size limits, which are all that `convert` needs.
+pub fn limits() -> Result<Limits, BadSettings> {
+    read(read_limits)
+}
+
+fn read_server(env: &mut Reader) -> ServerSettings {
+    let answer_chars = |text: &str| {
+        let chars = text.parse().ok().filter(|&chars: &usize| chars >= MIN_ANSWER_CHARS);
+        chars.ok_or_else(|| format!("{text:?} is not a whole number of at least {MIN_ANSWER_CHARS}"))
     };
-    if let Some(file) = SSL_CERT_FILE.optional(readable)? {
-        set_variable(SSL_CERT_FILE.name, file.as_os_str());
+    ServerSettings {
+        over_http: env.get(MCP_TRANSPORT, values::is_http),
+        host: env.get(MCP_HOST, values::host),
+        port: env.get(MCP_PORT, values::port),
+        tokens: env.optional(MCP_AUTH_TOKENS, Token::parse_list).unwrap_or_default(),
+        hosts: env.list(MCP_ALLOWED_HOSTS, str::parse),
+        origins: env.list(MCP_ALLOWED_ORIGINS, str::parse),
+        structured_content: env.get(MCP_STRUCTURED_CONTENT, boolean),
+        max_answer_chars: env.optional(MAX_ANSWER_CHARS, answer_chars),
     }
-    Ok(())
 }
 
-#[expect(unsafe_code, reason = "the standard library has no safe way to set a variable")]
-fn set_variable(name: &str, value: &std::ffi::OsStr) {
-    // SAFETY: `prepare_environment` runs before the runtime is built, so no other thread can be reading.
-    unsafe { env::set_var(name, value) }
-}
-
-/// Returns the unknown variables that have our prefix or differ from a setting by one letter, each with that setting.
-pub fn misspelt_variables() -> Vec<(String, Option<&'static str>)> {
-    let misspelling = |variable: String| {
-        let name = variable.strip_prefix(PREFIX).unwrap_or(&variable);
-        let settings = GROUPS.iter().flat_map(|(_, group)| *group).map(|(setting, _)| setting.name);
-        match settings.map(|setting| (strsim::osa_distance(name, setting), setting)).min()? {
-            (0, _) => None,
-            (1, setting) => Some((variable, Some(setting))),
-            _ => variable.starts_with(PREFIX).then_some((variable, None)),
-        }
-    };
-    env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter_map(misspelling).collect()
-}
-
-pub fn log_level() -> Result<Option<LevelFilter>, BadSetting> {
-    LOG_LEVEL.optional(|text| match text.to_ascii_lowercase().as_str() {
-        "error" | "critical" => Ok(LevelFilter::ERROR),
-        "warn" | "warning" => Ok(LevelFilter::WARN),
-        "info" => Ok(LevelFilter::INFO),
-        "debug" => Ok(LevelFilter::DEBUG),
-        "trace" => Ok(LevelFilter::TRACE),
-        _ => Err(format!("{text:?} is not error, warn, info, debug or trace")),
-    })
-}
-
-pub fn server() -> Result<ServerSettings, BadSetting> {
-    let over_http = MCP_TRANSPORT.get(|text| match text.to_ascii_lowercase().replace('_', "-").as_str() {
-        "stdio" => Ok(false),
-        "streamable-http" | "http" => Ok(true),
-        _ => Err(format!("{text:?} is not stdio or streamable-http")),
-    })?;
-    Ok(ServerSettings {
-        listen: over_http.then_some(listen_address()?),
-        tokens: MCP_AUTH_TOKENS.optional(Token::parse_list)?.unwrap_or_default(),
-        hosts: MCP_ALLOWED_HOSTS.list(str::parse)?,
-        origins: MCP_ALLOWED_ORIGINS.list(str::parse)?,
-        structured_content: MCP_STRUCTURED_CONTENT.get(boolean)?,
-    })
-}
-
-pub fn listen_address() -> Result<(String, u16), BadSetting> {
-    let host = MCP_HOST.get(|text| {
-        let bare = text.trim_matches(['[', ']']);
-        let valid = bare.parse::<IpAddr>().is_ok() || url::Host::parse(bare).is_ok();
-        valid
-            .then(|| bare.to_owned())
-            .ok_or_else(|| format!("{text:?} is not an address, such as 127.0.0.1 or 0.0.0.0"))
-    })?;
-    let port = MCP_PORT.get(|text| text.parse().map_err(|_| format!("{text:?} is not a port from 0 to 65535")))?;
-    Ok((host, port))
-}
-
-pub fn limits() -> Result<Limits, BadSetting> {
-    Ok(Limits {
-        html: MAX_HTML_BYTES.get(bytes)?,
-        document: MAX_DOCUMENT_BYTES.get(bytes)?,
-        markdown: MAX_MARKDOWN_BYTES.get(bytes)?,
-    })
+fn read_limits(env: &mut Reader) -> Limits {
+    Limits {
+        html: env.get(MAX_HTML_BYTES, bytes),
+        document: env.get(MAX_DOCUMENT_BYTES, bytes),
+        markdown: env.get(MAX_MARKDOWN_BYTES, bytes),
+    }
 }
 
 /// Returns the command that starts a worker. On Linux, `/proc/self/exe` still works after an upgrade replaces the file.
@@ -134,82 +104,96 @@ pub fn worker() -> Worker {
     Worker { program, argument: WORKER_COMMAND }
 }
 
-pub fn config() -> Result<Config, BadSetting> {
-    let (limits, guard) = (limits()?, guard()?);
+fn read_config(env: &mut Reader) -> Config {
+    // These two took effect at startup. Read them again to report their errors with the others.
+    env.optional(LOG_LEVEL, values::level);
+    env.optional(SSL_CERT_FILE, values::certificate_file);
+    let (limits, guard) = (read_limits(env), read_guard(env));
     let shell_has_proxy =
         ["HTTPS_PROXY", "https_proxy"].iter().any(|name| env::var_os(name).is_some_and(|v| !v.is_empty()));
-    Ok(Config {
+    Config {
         ignores_shell_proxy: shell_has_proxy && guard.proxy.is_none(),
         guard,
         browser: BrowserConfig {
-            path: BROWSER_PATH.optional(path)?,
-            max_pages: MAX_BROWSER_PAGES.get(count)?,
-            max_tasks: BROWSER_MAX_TASKS.get(count)?,
-            idle: BROWSER_IDLE_SECONDS.get(seconds)?,
-            sandbox: BROWSER_SANDBOX.get(boolean)?,
-            locale: LOCALE.optional(str::parse)?.unwrap_or_else(system_locale),
+            path: env.optional(BROWSER_PATH, path),
+            max_pages: env.get(MAX_BROWSER_PAGES, count),
+            max_tasks: env.get(BROWSER_MAX_TASKS, count),
+            idle: env.get(BROWSER_IDLE_SECONDS, seconds),
+            sandbox: env.get(BROWSER_SANDBOX, boolean),
+            locale: env.optional(LOCALE, str::parse).unwrap_or_else(system_locale),
             max_html_bytes: limits.html,
             max_document_bytes: limits.document,
         },
-        store: store()?,
-        sites: SITES_FILE.optional(sites)?.unwrap_or_else(Sites::built_in),
+        store: read_store(env),
+        sites: env.optional(SITES_FILE, sites).unwrap_or_else(Sites::built_in),
         sessions: SessionConfig {
-            secret: PROFILE_ENCRYPTION_KEY.optional(secret)?,
-            ttl: PROFILE_TTL_SECONDS.get(positive_seconds)?,
-            max_open_logins: MAX_ACTIVE_PROFILES.get(count)? as u32,
+            secret: env.optional(PROFILE_ENCRYPTION_KEY, secret),
+            ttl: env.get(PROFILE_TTL_SECONDS, positive_seconds),
+            max_open_logins: env.get(MAX_ACTIVE_PROFILES, count) as u32,
         },
         gates: GateLimits {
-            global: MAX_CONCURRENCY.get(count)?,
-            per_host: MAX_PER_DOMAIN.get(count)?,
-            wait: DOMAIN_WAIT_SECONDS.get(seconds)?,
+            global: env.get(MAX_CONCURRENCY, count),
+            per_host: env.get(MAX_PER_DOMAIN, count),
+            wait: env.get(DOMAIN_WAIT_SECONDS, seconds),
         },
         cooldowns: CooldownLengths {
-            challenge: CHALLENGE_COOLDOWN_SECONDS.get(seconds)?,
-            rate_limit: RATE_LIMIT_COOLDOWN_SECONDS.get(seconds)?,
-            refusal: BLOCKED_COOLDOWN_SECONDS.get(seconds)?,
+            challenge: env.get(CHALLENGE_COOLDOWN_SECONDS, seconds),
+            rate_limit: env.get(RATE_LIMIT_COOLDOWN_SECONDS, seconds),
+            refusal: env.get(BLOCKED_COOLDOWN_SECONDS, seconds),
         },
         timeouts: TierTimeouts {
-            http: HTTP_TIMEOUT_SECONDS.get(positive_seconds)?,
-            browser: BROWSER_TIMEOUT_SECONDS.get(positive_seconds)?,
-            stealth: STEALTH_TIMEOUT_SECONDS.get(positive_seconds)?,
+            http: env.get(HTTP_TIMEOUT_SECONDS, positive_seconds),
+            browser: env.get(BROWSER_TIMEOUT_SECONDS, positive_seconds),
+            stealth: env.get(STEALTH_TIMEOUT_SECONDS, positive_seconds),
         },
         limits,
         worker: worker(),
-        cache_ttl: CACHE_TTL_SECONDS.get(seconds)?,
-        max_inline_bytes: MAX_INLINE_MARKDOWN_BYTES.get(bytes)?,
-        respect_robots: RESPECT_ROBOTS.get(boolean)?,
-    })
+        cache_ttl: env.get(CACHE_TTL_SECONDS, seconds),
+        max_inline_bytes: env.get(MAX_INLINE_MARKDOWN_BYTES, bytes),
+        respect_robots: env.get(RESPECT_ROBOTS, boolean),
+    }
 }
 
-fn guard() -> Result<GuardConfig, BadSetting> {
+fn read_guard(env: &mut Reader) -> GuardConfig {
     let range = |text: &str| {
         let range = text.parse::<IpNet>().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
         range.map_err(|_| format!("{text:?} is not an address or a range, such as 10.1.0.0/16"))
     };
     let guard = GuardConfig {
-        allow: ALLOW_PRIVATE_NETWORKS.list(range)?,
-        overrides: HOST_OVERRIDES.list(str::parse)?,
-        proxy: UPSTREAM_PROXY.optional(str::parse)?,
-        proxy_dns: UPSTREAM_PROXY_DNS.get(str::parse)?,
+        allow: env.list(ALLOW_PRIVATE_NETWORKS, range),
+        overrides: env.list(HOST_OVERRIDES, str::parse),
+        proxy: env.optional(UPSTREAM_PROXY, str::parse),
+        proxy_dns: env.get(UPSTREAM_PROXY_DNS, str::parse),
     };
     if guard.proxy.is_none() && matches!(guard.proxy_dns, ProxyDns::Remote) {
-        return Err(BadSetting("UPSTREAM_PROXY_DNS=remote needs UPSTREAM_PROXY".to_owned()));
+        env.errors.push("UPSTREAM_PROXY_DNS=remote needs a valid UPSTREAM_PROXY".to_owned());
     }
-    Ok(guard)
+    guard
 }
 
-fn store() -> Result<StoreConfig, BadSetting> {
-    let data_dir = DATA_DIR.optional(path)?.or_else(platform_data_dir).and_then(|dir| std::path::absolute(dir).ok());
+fn read_store(env: &mut Reader) -> StoreConfig {
+    let data_dir =
+        env.optional(DATA_DIR, path).or_else(platform_data_dir).and_then(|dir| std::path::absolute(dir).ok());
+    if data_dir.is_none() {
+        env.errors.push("DATA_DIR must be set, because there is no home folder".to_owned());
+    }
     let url =
         |text: &str| Url::parse(text).map_err(|_| "it is not a URL, such as s3://bucket/prefix or file:///folder");
-    Ok(StoreConfig {
-        data_dir: data_dir
-            .ok_or_else(|| BadSetting("DATA_DIR must be set, because there is no home folder".to_owned()))?,
-        database_url: DATABASE_URL.optional(secret)?,
-        result_store_url: RESULT_STORE_URL.optional(url)?,
-        result_ttl: RESULT_TTL_SECONDS.get(positive_seconds)?,
-        max_bytes: MAX_STORE_BYTES.get(bytes)? as u64,
-    })
+    StoreConfig {
+        data_dir: data_dir.unwrap_or_default(),
+        database_url: env.optional(DATABASE_URL, secret),
+        result_store_url: env.optional(RESULT_STORE_URL, url),
+        result_ttl: env.get(RESULT_TTL_SECONDS, positive_seconds),
+        max_bytes: env.get(MAX_STORE_BYTES, bytes) as u64,
+    }
+}
+
+/// Returns the errors in the store's two URLs, which only the store can parse. It connects to nothing.
+pub fn store_errors() -> Vec<String> {
+    let config = read_store(&mut Reader::default());
+    let each_alone =
+        [StoreConfig { result_store_url: None, ..config.clone() }, StoreConfig { database_url: None, ..config }];
+    each_alone.into_iter().filter_map(|config| Store::new(config).err()).map(|error| error.to_string()).collect()
 }
 
 fn secret(text: &str) -> Result<SecretString, Infallible> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hermes_core::{ScrapeOptions, Tier, View, fair_shares};
+use hermes_core::{Crawler, Outcome, ScrapeOptions, Tier, View, fair_shares};
 use hermes_markdown::{Options, Scope, Selector};
 use serde_json::{Value, json};
 
@@ -104,30 +104,43 @@ pub const CRAWL_URLS: Tool = Tool {
 
 async fn crawl_url(call: Call) -> Result<ToolResult, BadArgument> {
     let url = call.arguments.required_text(&URL)?;
-    let (options, view) = (crawl_options(&call.arguments, call.caller)?, view(&call.arguments)?);
+    let (options, view) = (crawl_options(&call.arguments, call.caller.clone())?, view(&call.arguments)?);
     let outcome = call.crawler.crawl(&url, &options).await;
-    Ok(ToolResult::crawl(&call.crawler, &outcome, &view).await)
+    Ok(page_result(&call, &outcome, &view).await)
+}
+
+/// Returns one page's result, with as much of its text as `view` asks for and the client accepts.
+pub async fn page_result(call: &Call, outcome: &Outcome, view: &View) -> ToolResult {
+    let render = |max_chars: Option<usize>| async move {
+        let view = View { max_chars: max_chars.or(view.max_chars), ..view.clone() };
+        ToolResult::crawl(&call.crawler, outcome, &view).await
+    };
+    call.limit.fit(render).await
 }
 
 async fn crawl_urls(call: Call) -> Result<ToolResult, BadArgument> {
     let urls = call.arguments.list(&URLS)?;
-    let options = crawl_options(&call.arguments, call.caller)?;
+    let options = crawl_options(&call.arguments, call.caller.clone())?;
     let (query, budget) = (call.arguments.text(&QUERY)?, call.arguments.number(&BUDGET)?.unwrap_or_default());
     let report = |done| {
         call.progress.send_replace((done, urls.len()));
     };
     let outcomes = call.crawler.crawl_all(&urls, &options, report).await;
+    let render = |max_chars: Option<usize>| batch_result(&call.crawler, &outcomes, &query, max_chars.unwrap_or(budget));
+    Ok(call.limit.fit(render).await)
+}
 
+async fn batch_result(crawler: &Crawler, outcomes: &[Outcome], query: &Option<String>, budget: usize) -> ToolResult {
     let (mut results, mut images) = (Vec::new(), Vec::new());
-    for (outcome, share) in outcomes.iter().zip(fair_shares(&outcomes, budget)) {
-        let answer = ToolResult::crawl(
-            &call.crawler,
+    for (outcome, share) in outcomes.iter().zip(fair_shares(outcomes, budget)) {
+        let result = ToolResult::crawl(
+            crawler,
             outcome,
-            &View { query: query.clone(), max_chars: Some(share), others: urls.len() - 1 },
+            &View { query: query.clone(), max_chars: Some(share), others: outcomes.len() - 1 },
         )
         .await;
-        results.push(Value::Object(answer.fields));
-        images.extend(answer.images);
+        results.push(Value::Object(result.fields));
+        images.extend(result.images);
     }
     let status = if outcomes.iter().all(|outcome| outcome.status() == "SUCCESS") {
         "SUCCESS"
@@ -136,8 +149,8 @@ async fn crawl_urls(call: Call) -> Result<ToolResult, BadArgument> {
     } else {
         "FAILED"
     };
-    let answer = ToolResult::new(json!({"status": status, "untrusted_external_content": true, "results": results}));
-    Ok(ToolResult { images, ..answer })
+    let result = ToolResult::new(json!({"status": status, "untrusted_external_content": true, "results": results}));
+    ToolResult { images, ..result }
 }
 
 pub fn crawl_options(arguments: &Arguments, caller: String) -> Result<ScrapeOptions, BadArgument> {

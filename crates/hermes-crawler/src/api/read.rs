@@ -36,12 +36,20 @@ async fn read_crawl_result(call: Call) -> Result<ToolResult, BadArgument> {
     let job_id = call.arguments.required_text(&JOB_ID)?;
     let offset = call.arguments.number(&OFFSET)?.unwrap_or_default();
     let view = View { query: call.arguments.text(&QUERY)?, max_chars: call.arguments.number(&MAX_CHARS)?, others: 0 };
-    Ok(match call.crawler.job(&job_id, &call.caller).await {
-        Ok(outcome) => read(&call, &outcome, offset, &view).await.unwrap_or_else(|failure| {
-            ToolResult::failure(&failure, json!({"job_id": job_id, "source_url": outcome.source_url}))
-        }),
-        Err(failure) => ToolResult::failure(&failure, json!({"job_id": truncate(&job_id), "source_url": null})),
-    })
+    let outcome = match call.crawler.job(&job_id, &call.caller).await {
+        Ok(outcome) => outcome,
+        Err(failure) => {
+            return Ok(ToolResult::failure(&failure, json!({"job_id": truncate(&job_id), "source_url": null})));
+        }
+    };
+    let (call, outcome, view) = (&call, &outcome, &view);
+    let render = |max_chars: Option<usize>| async move {
+        let view = View { max_chars: max_chars.or(view.max_chars), ..view.clone() };
+        read(call, outcome, offset, &view).await.unwrap_or_else(|failure| {
+            ToolResult::failure(&failure, json!({"job_id": outcome.job_id, "source_url": outcome.source_url}))
+        })
+    };
+    Ok(call.limit.fit(render).await)
 }
 
 async fn read(call: &Call, outcome: &Outcome, offset: usize, view: &View) -> Result<ToolResult, Failure> {

@@ -96,8 +96,7 @@ impl ToolResult {
             "title": page.title,
         }));
         if excerpt_is_empty {
-            let warning =
-                "The excerpt is empty because max_chars is smaller than the front matter. Raise it, or pass a query";
+            let warning = "The excerpt is empty because the front matter does not fit. Call read_crawl_result, or raise max_chars";
             result = result.warn(&[warning.to_owned()]);
         }
         if let Some(images) = &page.images {

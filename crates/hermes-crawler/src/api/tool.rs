@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::arguments::{Arguments, BadArgument};
+use super::limit::AnswerLimit;
 use super::parameter::Parameter;
 use super::result::ToolResult;
 
@@ -39,11 +40,19 @@ pub struct Call {
     /// Whether unrelated clients share this caller name, as on a public server without tokens.
     pub shared_caller: bool,
     pub arguments: Arguments,
+    /// The limit on the result's size. The server enforces it on every tool by truncating lists and long strings. A tool
+    /// that returns page text should also call [`AnswerLimit::fit`], so that the text can be continued.
+    pub limit: AnswerLimit,
     /// Receives the number of finished items and the total.
     pub progress: watch::Sender<(usize, usize)>,
 }
 
 impl Tool {
+    /// Whether the caller chooses how much the tool returns.
+    pub fn has_long_answers(&self) -> bool {
+        self.parameters.iter().any(|parameter| matches!(parameter.name, "max_chars" | "limit"))
+    }
+
     pub fn input_schema(&self) -> Map<String, Value> {
         let properties: Map<_, _> = self.parameters.iter().map(|p| (p.name.to_owned(), p.schema())).collect();
         let required: Vec<_> = self.parameters.iter().filter(|p| p.is_required()).map(|p| p.name).collect();

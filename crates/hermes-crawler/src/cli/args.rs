@@ -7,15 +7,15 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 
-use super::{convert, cooldowns, fetch, login, map, rules, sessions};
+use super::{convert, cooldowns, fetch, login, map, rules, serve, sessions};
 use crate::settings::WORKER_COMMAND;
 
 const EXAMPLES: &str = "\
 Examples:
-  hermes-crawler fetch https://example.com      Print a page as Markdown
-  hermes-crawler convert saved.html             Convert a file, with no network
-  hermes-crawler                                Serve MCP on standard input and output
-  MCP_TRANSPORT=streamable-http hermes-crawler  Serve MCP at http://127.0.0.1:8000/mcp
+  hermes-crawler fetch https://example.com  Print a page as Markdown
+  hermes-crawler convert saved.html         Convert a file, with no network
+  hermes-crawler                            Serve MCP on standard input and output
+  hermes-crawler serve --http               Serve MCP at http://127.0.0.1:8000/mcp
 
 Settings are environment variables; `hermes-crawler doctor` checks them.
 Exit codes: 0 done, 1 an input failed, 2 wrong usage or settings.";
@@ -52,7 +52,7 @@ impl Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the MCP server (the default)
-    Serve,
+    Serve(serve::Args),
     /// Print web pages and documents as Markdown
     Fetch(fetch::Args),
     /// Convert saved files or standard input, with no network and no store

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
     /// How many files to convert at once. Default: one for each core
-    #[arg(long, value_name = "N", value_parser = settings::count)]
+    #[arg(long, value_name = "N", value_parser = settings::values::count)]
     jobs: Option<usize>,
     #[command(flatten)]
     flags: Flags<Args>,

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::error::CommandError;
 use super::lifecycle::with_crawler;
 use super::terminal;
-use crate::settings;
+use crate::settings::{self, BadSettings};
 
 /// A reserved name that always resolves. We look it up but never connect to it.
 const PROBE_HOST: &str = "example.com";
@@ -22,7 +22,12 @@ enum Finding {
 }
 
 pub async fn run() -> Result<(), CommandError> {
-    let (config, _) = (settings::config()?, settings::server()?);
+    let (_, config) = match (settings::all(), settings::store_errors()) {
+        (Ok(all), errors) if errors.is_empty() => all,
+        (all, errors) => {
+            return Err(BadSettings([all.err().map(|bad| bad.0).unwrap_or_default(), errors].concat()).into());
+        }
+    };
     let (about_settings, about_key) = (check_settings(&config), check_key(&config));
     let is_sandboxed = config.browser.is_sandboxed();
     with_crawler(config, async |crawler| {
@@ -55,7 +60,7 @@ fn check_settings(config: &Config) -> Finding {
         Some(meant) => format!("{name} is not a setting. Did you mean {meant}?"),
         None => format!("{name} is not a setting."),
     };
-    let mut warnings: Vec<_> = settings::misspelt_variables().into_iter().map(describe).collect();
+    let mut warnings: Vec<_> = settings::environment::misspelt_variables().into_iter().map(describe).collect();
     if config.ignores_shell_proxy {
         warnings
             .push("HTTPS_PROXY is set, but is not used. To crawl through that proxy, set UPSTREAM_PROXY.".to_owned());

@@ -5,7 +5,7 @@ use std::io;
 use hermes_core::Failure;
 
 use crate::api::result::with_code;
-use crate::settings::BadSetting;
+use crate::settings::BadSettings;
 
 /// Why a command stopped.
 pub enum CommandError {
@@ -19,9 +19,9 @@ pub enum CommandError {
     PipeClosed,
 }
 
-impl From<BadSetting> for CommandError {
-    fn from(error: BadSetting) -> Self {
-        Self::Usage(error.0)
+impl From<BadSettings> for CommandError {
+    fn from(error: BadSettings) -> Self {
+        Self::Usage(error.0.join("\nerror: "))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use axum::http::request::Parts;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::FutureExt;
 use hermes_core::{Crawler, Failure, Kind};
@@ -17,8 +18,11 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
+use super::cancellation::CancellableCalls;
+use super::clients::{self, DEFAULT_ANSWER_CHARS, MAX_DECLARED_CHARS};
 use super::resources;
 use crate::api::arguments::{Arguments, BadArgument, truncate};
+use crate::api::limit::AnswerLimit;
 use crate::api::result::ToolResult;
 use crate::api::sessions::LIST_SESSIONS;
 use crate::api::tool::{Call, Tool};
@@ -34,13 +38,15 @@ pub struct Handler {
     /// Whether unrelated clients share `default_caller`. If so, only knowing its id gives access to a login or session.
     pub shared_caller: bool,
     pub structured_content: bool,
+    pub max_answer_chars: Option<usize>,
     /// The running calls, which a graceful shutdown waits for.
     pub running: TaskTracker,
+    pub cancellable: Arc<CancellableCalls>,
 }
 
 impl Handler {
     fn caller(&self, context: &Context) -> String {
-        let request = context.extensions.get::<axum::http::request::Parts>();
+        let request = context.extensions.get::<Parts>();
         let named = request.and_then(|request| request.extensions.get::<Caller>());
         named.map_or_else(|| self.default_caller.to_string(), |caller| caller.0.clone())
     }
@@ -49,17 +55,31 @@ impl Handler {
         TOOLS.iter().filter(|tool| !self.shared_caller || tool.name != LIST_SESSIONS.name)
     }
 
-    fn describe(&self, tool: &Tool) -> model::Tool {
+    fn describe(&self, tool: &Tool, context: &Context) -> model::Tool {
         let hints = ToolAnnotations::new()
             .read_only(tool.hints.read_only)
             .destructive(tool.hints.destructive)
             .idempotent(tool.hints.idempotent)
             .open_world(tool.hints.open_world);
-        let described = model::Tool::new(tool.name, tool.description, tool.input_schema()).with_annotations(hints);
+        let mut described = model::Tool::new(tool.name, tool.description, tool.input_schema()).with_annotations(hints);
+        if tool.has_long_answers() {
+            let chars = self.fixed_answer_chars(context).unwrap_or(usize::MAX).min(MAX_DECLARED_CHARS);
+            let meta = [("anthropic/maxResultSizeChars".to_owned(), chars.into())];
+            described = described.with_meta(model::MetaObject(meta.into_iter().collect()));
+        }
         if self.structured_content { described.with_raw_output_schema(Arc::new(output_schema())) } else { described }
     }
 
+    /// Returns the limit that the operator has set, or else that of a known client. No argument can raise it.
+    fn fixed_answer_chars(&self, context: &Context) -> Option<usize> {
+        self.max_answer_chars.or_else(|| clients::answer_chars(&context.client_info()?.name))
+    }
+
     async fn run(&self, tool: &Tool, arguments: Arguments, context: &Context) -> Result<ToolResult, BadArgument> {
+        let limit = match self.fixed_answer_chars(context) {
+            Some(chars) => AnswerLimit(chars),
+            None => AnswerLimit(DEFAULT_ANSWER_CHARS).unless_more_is_requested(tool.parameters, &arguments),
+        };
         let unknown = arguments.unknown_warnings(tool.parameters);
         let (progress, reports) = watch::channel((0, 0));
         let call = Call {
@@ -67,6 +87,7 @@ impl Handler {
             caller: self.caller(context),
             shared_caller: self.shared_caller,
             arguments,
+            limit: limit.with_room_for(&unknown),
             progress,
         };
         // `rmcp` sends no response if a handler panics.
@@ -75,18 +96,20 @@ impl Handler {
         let panicked =
             |_| Ok(ToolResult::failure(&Failure::new(Kind::Internal, "the call stopped unexpectedly"), json!({})));
         match done.unwrap_or_else(panicked) {
-            Ok(answer) => Ok(answer.warn(&unknown)),
+            Ok(result) => Ok(limit.enforce(result.warn(&unknown))),
             // A required argument is often missing because its name was misspelt, so list the unknown ones too.
-            Err(BadArgument(message)) => Err(BadArgument([vec![message], unknown].concat().join(" "))),
+            Err(BadArgument(message)) => {
+                Err(BadArgument([vec![message], unknown].concat().join(" ").chars().take(limit.0).collect()))
+            }
         }
     }
 
-    fn result(&self, answer: ToolResult) -> CallToolResult {
-        let mut content = vec![ContentBlock::text(answer.to_json())];
+    fn result(&self, output: ToolResult) -> CallToolResult {
+        let mut content = vec![ContentBlock::text(output.to_json())];
         content
-            .extend(answer.images.iter().map(|p| ContentBlock::image(BASE64_STANDARD.encode(&p.bytes), p.mime_type)));
+            .extend(output.images.iter().map(|p| ContentBlock::image(BASE64_STANDARD.encode(&p.bytes), p.mime_type)));
         let mut result = CallToolResult::success(content);
-        result.structured_content = self.structured_content.then_some(Value::Object(answer.fields));
+        result.structured_content = self.structured_content.then_some(Value::Object(output.fields));
         result
     }
 }
@@ -121,8 +144,12 @@ impl ServerHandler for Handler {
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.tools().map(|tool| self.describe(tool)).collect()))
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools().map(|tool| self.describe(tool, &context)).collect()))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
@@ -134,8 +161,11 @@ impl ServerHandler for Handler {
         };
         let _running = self.running.token();
         let arguments = Arguments(request.arguments.unwrap_or_default());
-        let result = match context.ct.run_until_cancelled(self.run(tool, arguments, &context)).await {
-            Some(Ok(answer)) => self.result(answer),
+        let http_request = context.extensions.get::<Parts>();
+        let registration = http_request.map(|parts| self.cancellable.register(parts, context.id.clone(), &context.ct));
+        let cancelled = registration.as_ref().map_or(&context.ct, |call| &call.cancelled);
+        let result = match cancelled.run_until_cancelled(self.run(tool, arguments, &context)).await {
+            Some(Ok(output)) => self.result(output),
             Some(Err(BadArgument(message))) => CallToolResult::error(vec![ContentBlock::text(message)]),
             None => return Err(ErrorData::internal_error("The call was cancelled.", None)),
         };

@@ -16,6 +16,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use url::Url;
 
+use super::rejection::reject;
 use crate::api::Caller;
 use crate::settings::access::{AllowedHost, AllowedOrigin, Token};
 
@@ -57,7 +58,7 @@ impl Access {
 /// Rejects an unlisted `Host` or `Origin`, and adds CORS headers for a listed origin.
 pub async fn check_origin_and_host(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
     if access.on_loopback && !access.accepts_host(&request) {
-        return (StatusCode::FORBIDDEN, "This Host is not allowed. Add it to MCP_ALLOWED_HOSTS.\n").into_response();
+        return reject(request.uri(), StatusCode::FORBIDDEN, "This Host is not allowed. Add it to MCP_ALLOWED_HOSTS.");
     }
     let Some(origin) = request.headers().get(header::ORIGIN).cloned() else { return next.run(request).await };
     match origin.to_str().ok().and_then(|origin| Url::parse(origin).ok()) {
@@ -65,7 +66,7 @@ pub async fn check_origin_and_host(State(access): State<Arc<Access>>, request: R
             cross_origin(origin, request, next).await
         }
         Some(url) if url.host_str().is_some_and(is_loopback) => next.run(request).await,
-        _ => (StatusCode::FORBIDDEN, "This Origin is not allowed. Add it to MCP_ALLOWED_ORIGINS.\n").into_response(),
+        _ => reject(request.uri(), StatusCode::FORBIDDEN, "This Origin is not allowed. Add it to MCP_ALLOWED_ORIGINS."),
     }
 }
 
@@ -73,7 +74,8 @@ async fn cross_origin(origin: HeaderValue, request: Request, next: Next) -> Resp
     let requested = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
     let mut response = match requested {
         Some(requested) if request.method() == Method::OPTIONS => {
-            (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_HEADERS, requested)]).into_response()
+            let methods = (header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));
+            (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_HEADERS, requested), methods]).into_response()
         }
         _ => next.run(request).await,
     };
@@ -86,9 +88,9 @@ async fn cross_origin(origin: HeaderValue, request: Request, next: Next) -> Resp
 pub async fn check_token(State(access): State<Arc<Access>>, mut request: Request, next: Next) -> Response {
     if !access.tokens.is_empty() {
         let Some(caller) = access.caller(&request) else {
-            let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
-            return (StatusCode::UNAUTHORIZED, challenge, "Send a token as `Authorization: Bearer TOKEN`.\n")
-                .into_response();
+            let message = "Send a token from MCP_AUTH_TOKENS as `Authorization: Bearer TOKEN`.";
+            let refusal = reject(request.uri(), StatusCode::UNAUTHORIZED, message);
+            return ([(header::WWW_AUTHENTICATE, "Bearer")], refusal).into_response();
         };
         request.extensions_mut().insert(caller);
     }

@@ -21,10 +21,11 @@ settings! {
         MCP_TRANSPORT = "stdio": "`stdio` or `streamable-http`",
         MCP_HOST = "127.0.0.1": "The address that the HTTP server listens on",
         MCP_PORT = "8000": "The port that it listens on. 0 picks a free port and logs it",
-        MCP_AUTH_TOKENS = "": "`name:token,…`. `/mcp` then needs a bearer token, and each name sees only its own jobs, logins and sessions",
+        MCP_AUTH_TOKENS = "": "`name:token,…`. `/mcp` and the REST routes then need a bearer token, and each name sees only its own jobs, logins and sessions",
         MCP_ALLOWED_HOSTS = "": "`Host` values to accept in addition to loopback names. `Host` is checked only while the server listens on loopback",
         MCP_ALLOWED_ORIGINS = "": "Web origins to accept in addition to loopback ones, such as `https://app.example.com`",
         MCP_STRUCTURED_CONTENT = "false": "Add `structuredContent` and `outputSchema`, for programs that read them",
+        MAX_ANSWER_CHARS = "": "The most characters in a tool's answer. Unset, it [depends on the client](tools.md#the-size-of-an-answer)",
         LOG_LEVEL = "": "`error`, `warn`, `info`, `debug` or `trace`. Unset, it is `info` for the server, `error` for `doctor` and `warn` for other commands",
     }
     "Storage" {

@@ -1,53 +1,14 @@
-//! Reads one setting from the environment and parses it.
+//! Parsers for the kinds of value that settings take.
 
-use std::env::{self, VarError};
-use std::fmt::Display;
+use std::env;
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::table::Setting;
-
-/// Every setting is also read with this prefix. The prefixed variable takes precedence.
-pub const PREFIX: &str = "HERMES_CRAWLER_";
-
-/// An invalid setting. The message names the variable.
-pub struct BadSetting(pub String);
+use tracing::level_filters::LevelFilter;
 
 /// One hundred years, which is short enough that adding it to a time cannot overflow.
 const MAX_SECONDS: f64 = 100.0 * 365.0 * 86400.0;
-
-impl Setting {
-    /// Returns the name and value of the variable that is set, if any.
-    fn given(&self) -> Result<Option<(String, String)>, BadSetting> {
-        for name in [format!("{PREFIX}{}", self.name), self.name.to_owned()] {
-            match env::var(&name) {
-                Ok(value) if !value.trim().is_empty() => return Ok(Some((name, value.trim().to_owned()))),
-                Err(VarError::NotUnicode(_)) => return Err(BadSetting(format!("{name} is not valid UTF-8"))),
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-
-    /// Parses the value, if one is set. The errors of `parse` must not quote a value that may be secret.
-    pub fn optional<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>, BadSetting> {
-        let read = |(name, value): (String, String)| parse(&value).map_err(|why| BadSetting(format!("{name}: {why}")));
-        self.given()?.map(read).transpose()
-    }
-
-    /// Parses the value, or the default if none is set.
-    pub fn get<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Result<T, BadSetting> {
-        match self.optional(&parse)? {
-            Some(value) => Ok(value),
-            None => parse(self.default).map_err(|why| BadSetting(format!("{} must be set: {why}", self.name))),
-        }
-    }
-
-    /// Parses each item of a comma-separated list.
-    pub fn list<T, E: Display>(&self, parse: impl Fn(&str) -> Result<T, E>) -> Result<Vec<T>, BadSetting> {
-        self.get(|text| text.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(&parse).collect())
-    }
-}
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
     let value = text.parse::<f64>().ok().filter(|value| (0.0..=MAX_SECONDS).contains(value));
@@ -98,6 +59,45 @@ pub fn path(text: &str) -> Result<PathBuf, String> {
         }
         None => Ok(text.into()),
     }
+}
+
+/// Parses the path of a PEM file, and checks that it contains a certificate.
+pub fn certificate_file(text: &str) -> Result<PathBuf, String> {
+    let file = path(text)?;
+    let pem = std::fs::read(&file).map_err(|error| format!("{text} cannot be read: {error}"))?;
+    let has_certificate = String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----");
+    has_certificate.then_some(file).ok_or_else(|| format!("{text} contains no PEM certificate"))
+}
+
+pub fn level(text: &str) -> Result<LevelFilter, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "error" | "critical" => Ok(LevelFilter::ERROR),
+        "warn" | "warning" => Ok(LevelFilter::WARN),
+        "info" => Ok(LevelFilter::INFO),
+        "debug" => Ok(LevelFilter::DEBUG),
+        "trace" => Ok(LevelFilter::TRACE),
+        _ => Err(format!("{text:?} is not error, warn, info, debug or trace")),
+    }
+}
+
+/// Parses a transport's name, and returns whether it is HTTP.
+pub fn is_http(text: &str) -> Result<bool, String> {
+    match text.to_ascii_lowercase().replace('_', "-").as_str() {
+        "stdio" => Ok(false),
+        "streamable-http" | "http" => Ok(true),
+        _ => Err(format!("{text:?} is not stdio or streamable-http")),
+    }
+}
+
+/// Parses a host name or an IP address to listen on.
+pub fn host(text: &str) -> Result<String, String> {
+    let bare = text.trim_matches(['[', ']']);
+    let is_valid = bare.parse::<IpAddr>().is_ok() || url::Host::parse(bare).is_ok();
+    is_valid.then(|| bare.to_owned()).ok_or_else(|| format!("{text:?} is not an address, such as 127.0.0.1 or 0.0.0.0"))
+}
+
+pub fn port(text: &str) -> Result<u16, String> {
+    text.parse().map_err(|_| format!("{text:?} is not a port from 0 to 65535"))
 }
 
 #[cfg(test)]

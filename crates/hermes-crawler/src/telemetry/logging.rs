@@ -8,10 +8,23 @@ use std::io::{self, IsTerminal};
 use hermes_core::{Event, host_of, parse_url};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
 use tracing_subscriber::prelude::*;
 
-pub fn start(level: LevelFilter) {
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+use super::log_queue::LogQueue;
+pub use super::log_queue::flush;
+
+/// Installs the logger. With `never_block`, lines are dropped when standard error does not accept them fast enough.
+pub fn start(level: LevelFilter, never_block: bool) {
+    // A regular file has no reader to wait for, and writing to it directly loses no line in a crash.
+    let is_file = std::fs::metadata("/dev/fd/2").is_ok_and(|stderr| stderr.is_file());
+    let writer = if never_block && !is_file {
+        let queue = LogQueue::start();
+        BoxMakeWriter::new(move || queue.clone())
+    } else {
+        BoxMakeWriter::new(io::stderr)
+    };
+    let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false).log_internal_errors(false);
     let lines = if io::stderr().is_terminal() {
         lines.boxed()
     } else {

@@ -112,17 +112,70 @@ fn invalid_setting_stops_startup_and_is_named_without_its_secret() {
         ("HOST_OVERRIDES", "a.test"),
         ("UPSTREAM_PROXY", "ftp://ann:hunter2@proxy.test"),
         ("UPSTREAM_PROXY_DNS", "remote"),
-        ("DATABASE_URL", "mysql://ann:hunter2@db.test/x"),
+        ("HERMES_CRAWLER_DATABASE_URL", "mysql://ann:hunter2@db.test/x"),
         ("RESULT_STORE_URL", "gs://bucket"),
         ("SITES_FILE", "absent.toml"),
         ("SSL_CERT_FILE", "absent.pem"),
         ("SSL_CERT_FILE", "/dev/null"),
         ("BROWSER_SANDBOX", "maybe"),
-        ("LOG_LEVEL", "loud"),
+        ("HERMES_CRAWLER_LOG_LEVEL", "loud"),
+        ("MAX_ANSWER_CHARS", "10"),
     ] {
         let run = product().with(name, value).run(&["serve"]);
+        let name = name.trim_start_matches("HERMES_CRAWLER_");
         assert!(run.code == 2 && run.stderr.contains(name) && !run.stderr.contains("hunter2"), "{name}: {run:?}");
     }
+}
+
+#[test]
+fn doctor_reports_every_invalid_setting_at_once() {
+    let invalid = [
+        ("LOG_LEVEL", "loud"),
+        ("SSL_CERT_FILE", "absent.pem"),
+        ("MCP_PORT", "web"),
+        ("MAX_HTML_BYTES", "-1"),
+        ("CACHE_TTL_SECONDS", "soon"),
+        ("DATABASE_URL", "mysql://ann:hunter2@db.test/x"),
+        ("RESULT_STORE_URL", "gs://bucket"),
+    ];
+    let run = invalid.iter().fold(product(), |product, (name, value)| product.with(name, value)).run(&["doctor"]);
+    assert_eq!((run.code, run.stderr.lines().count()), (2, invalid.len()), "{run:?}");
+    assert!(invalid.iter().all(|(name, _)| run.stderr.contains(name)) && !run.stderr.contains("hunter2"), "{run:?}");
+}
+
+#[test]
+fn stdio_server_ignores_variables_that_belong_to_other_programs() {
+    for (name, value) in [("LOG_LEVEL", "verbose"), ("DATABASE_URL", "mysql://ann:hunter2@db.test/x")] {
+        let product = product().with(name, value);
+        let run = product.run(&["serve"]);
+        assert!(run.code == 0 && run.stderr.contains(name) && !run.stderr.contains("hunter2"), "{run:?}");
+        assert_eq!(product.run(&["serve", "--http", "0"]).code, 2, "{name}");
+        assert_eq!(product.with("MCP_TRANSPORT", "http").with("MCP_PORT", 0).run(&["serve"]).code, 2, "{name}");
+
+        // A file that the user named is meant for us, so its value is used and checked.
+        fs::write(product.folder().join(".env"), format!("{name}={value}\n")).unwrap();
+        assert_eq!(product.run(&["serve", "--env-file", ".env"]).code, 2, "{name}");
+    }
+}
+
+#[test]
+fn port_variable_from_kubernetes_is_ignored() {
+    let (product, link) = (product(), "tcp://192.0.2.7:8000");
+    let server = product.serve();
+    fs::write(product.folder().join(".env"), format!("MCP_PORT={}\n", server.port())).unwrap();
+    let in_pod = product.with("MCP_PORT", link).with("HERMES_CRAWLER_MCP_PORT", link);
+    assert_eq!([in_pod.run(&["serve"]).code, in_pod.run(&["health", "--env-file", ".env"]).code], [0, 0]);
+}
+
+#[test]
+fn serve_http_listens_on_the_given_address() {
+    let (product, port) = (product(), free_port());
+    let mut serve = product.command();
+    let mut server =
+        serve.args(["serve", "--http", &format!("127.0.0.1:{port}")]).stderr(Stdio::null()).spawn().unwrap();
+    let is_up = hermes_test_support::eventually(|| product.with("MCP_PORT", port).run(&["health"]).code == 0);
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert!(is_up);
 }
 
 #[test]

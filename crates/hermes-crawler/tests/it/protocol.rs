@@ -1,5 +1,8 @@
 //! Tests of the MCP protocol: the tool list, argument parsing, and the `Origin` and `Host` checks.
 
+mod answer_size;
+mod transports;
+
 use hermes_test_support::pages::article;
 use hermes_test_support::{Site, Transport, eventually, http_request, outcome};
 use serde_json::{Value, json};
