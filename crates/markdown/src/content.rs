@@ -16,8 +16,8 @@ pub mod training;
 
 use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::structure::media;
 use crate::metadata::Reading;
-use crate::render::media;
 use crate::text::is_currency;
 use block_tree::Outline;
 use model::Model;
@@ -90,7 +90,7 @@ fn nodes_of(page: &Page, outline: &Outline, kept: &[bool]) -> Vec<bool> {
         }
         let gap = before.map_or(0, |block| blocks[block].nodes.end)
             ..after.map_or(dom.len(), |block| blocks[block].nodes.start);
-        for node in gap.filter(|&node| !page.is_hidden(node) || media::lone_fallback(page, node).is_some()) {
+        for node in gap.filter(|&node| !page.is_hidden(node) || media::noscript_image(page, node).is_some()) {
             let is_content = match dom.tag(node) {
                 Tag::Img | Tag::Noscript | Tag::Video | Tag::Audio | Tag::Iframe | Tag::Input | Tag::Pre => true,
                 Tag::Hr => before.is_some_and(|block| kept[block]) && after.is_some_and(is_kept),

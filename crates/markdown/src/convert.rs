@@ -3,9 +3,10 @@
 use crate::content::training::Model;
 use crate::document::{Document, Error};
 use crate::html::dom::{NodeId, Tag};
+use crate::html::structure::footnotes;
 use crate::html::{Page, Selector};
 use crate::options::{Options, Scope};
-use crate::render::{self, Selection, Title, footnotes};
+use crate::render::{self, Selection, Title};
 use crate::{content, metadata};
 
 impl Page {

@@ -2,10 +2,10 @@
 
 mod error;
 mod front_matter;
-mod source;
 mod types;
 
 pub use error::Error;
 pub use front_matter::Provenance;
-pub use source::Source;
 pub use types::{Document, Metadata, Product};
+
+pub use crate::text::Source;

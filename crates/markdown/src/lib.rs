@@ -18,6 +18,6 @@ mod text;
 
 pub use content::training;
 pub use document::{Document, Error, Metadata, Product, Provenance, Source};
-pub use html::{Element, Page, Refresh, Selector, SelectorError};
+pub use html::{Element, Origin, Page, Refresh, Selector, SelectorError};
 pub use options::{Options, Scope};
 pub use text::decode_text;

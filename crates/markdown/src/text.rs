@@ -2,6 +2,8 @@
 
 mod chars;
 pub(crate) mod decode;
+mod source;
 
 pub(crate) use chars::*;
 pub use decode::decode_text;
+pub use source::Source;

@@ -72,7 +72,7 @@ impl Visit {
             detect(&observation, &self.policy, &self.crawler.config.sites)
         };
         let parsed = match body {
-            Body::Rendered(html) => Page::parse_str(&html, Some(&url)),
+            Body::Rendered(html) => Page::parse_as(&html, Some(&url), hermes_markdown::Origin::Snapshot),
             Body::Sent(bytes) => {
                 let content = Content { bytes, url: Some(url.clone()), content_type: content_type(&headers) };
                 match formats::sniff(&content.bytes, content.source()) {

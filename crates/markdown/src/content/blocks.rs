@@ -6,7 +6,7 @@ use super::block_tree::visible_texts;
 use super::names::{Regions, landmark};
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
-use crate::render::{code, math, table};
+use crate::html::structure::{code, math, table};
 use crate::text::{HASH_START, is_currency, is_currency_sign, is_ideographic, mix};
 
 /// A Chinese or Japanese character says about as much as this many letters, and a Korean syllable two.

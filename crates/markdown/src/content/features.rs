@@ -103,7 +103,7 @@ pub(super) fn describe(page: &Page, outline: &Outline, reading: &Reading) -> Row
                 holder == Tag::P,
                 holder == Tag::Li,
                 holder == Tag::Div,
-                page.looks[block.element].contains(Visibility::FOLDED),
+                page.visibility[block.element].contains(Visibility::COLLAPSED),
             ]
             .map(flag),
         );

@@ -5,8 +5,10 @@ use std::time::Duration;
 use url::Url;
 
 use crate::document::{Error, Source};
-use crate::html::Selector;
 use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::encoding::declared_in_meta;
+use crate::html::origin::Origin;
+use crate::html::selector::Selector;
 use crate::html::visibility::{self, Visibility};
 use crate::text::decode;
 use crate::text::{push_squeezed, squeeze};
@@ -21,7 +23,9 @@ pub(crate) const MAX_URL_BYTES: usize = 8192;
 #[derive(Debug)]
 pub struct Page {
     pub(crate) dom: Dom,
-    pub(crate) looks: Vec<Visibility>,
+    pub(crate) origin: Origin,
+    /// How each node appears.
+    pub(crate) visibility: Vec<Visibility>,
     pub(crate) url: Option<Url>,
     pub(crate) base: Option<Url>,
 }
@@ -38,16 +42,22 @@ pub struct Refresh {
 impl Page {
     /// Decodes and parses a page.
     pub fn parse(bytes: &[u8], source: Source) -> Result<Page, Error> {
-        Page::parse_str(&decode::decode_html(bytes, source), source.url)
+        let encoding = decode::encoding_of(bytes, source, || declared_in_meta(bytes));
+        Page::parse_str(&encoding.decode_with_bom_removal(bytes).0, source.url)
     }
 
-    /// Parses a page that is already text, such as a browser's snapshot.
+    /// Parses a page that is already text. Its origin is [`Origin::Http`].
     pub fn parse_str(html: &str, url: Option<&Url>) -> Result<Page, Error> {
+        Page::parse_as(html, url, Origin::Http)
+    }
+
+    /// Parses text of the given origin, such as a browser's snapshot.
+    pub fn parse_as(html: &str, url: Option<&Url>, origin: Origin) -> Result<Page, Error> {
         let dom = Dom::parse(html.strip_prefix('\u{FEFF}').unwrap_or(html))?;
         let declared = dom.all(Tag::Base).find_map(|base| dom.attr(base, "href"));
         let declared = declared.and_then(|href| Url::options().base_url(url).parse(href).ok());
         let base = declared.filter(|base| is_web(base) && base.as_str().len() <= MAX_URL_BYTES).or(url.cloned());
-        Ok(Page { looks: visibility::looks(&dom), dom, url: url.cloned(), base })
+        Ok(Page { visibility: visibility::looks(&dom, origin), dom, origin, url: url.cloned(), base })
     }
 
     /// The page's first valid refresh, if it leads anywhere. One inside `noscript` does not count.
@@ -101,8 +111,13 @@ impl Page {
         (reference.len() <= MAX_URL_BYTES).then(|| Url::options().base_url(self.base.as_ref()).parse(reference).ok())?
     }
 
+    /// Whether heuristics for web pages apply.
+    pub(crate) fn is_web(&self) -> bool {
+        self.origin != Origin::Generated
+    }
+
     pub(crate) fn is_hidden(&self, node: NodeId) -> bool {
-        self.looks[node].contains(Visibility::HIDDEN)
+        self.visibility[node].contains(Visibility::HIDDEN)
     }
 
     /// The visible text under a node, on one line.
@@ -181,7 +196,7 @@ impl<'a> Element<'a> {
     /// Whether a reader can see the element or open it. A frame or a canvas can be visible, though it has no text.
     pub fn is_visible(&self) -> bool {
         let Element { page, node } = *self;
-        !page.is_hidden(node) && !page.looks[node].contains(Visibility::INVISIBLE)
+        !page.is_hidden(node) && !page.visibility[node].contains(Visibility::INVISIBLE)
     }
 
     /// The enclosing element.

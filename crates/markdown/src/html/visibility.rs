@@ -10,6 +10,7 @@ mod style;
 use bitflags::bitflags;
 
 use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::origin::Origin;
 use sheet::Sheet;
 use style::{Effects, Style};
 
@@ -20,15 +21,15 @@ bitflags! {
         /// Neither it nor anything inside it is seen.
         const HIDDEN = 1;
         /// Hidden until the reader opens it, or something around it.
-        const FOLDED = 1 << 1;
+        const COLLAPSED = 1 << 1;
         const STRUCK = 1 << 2;
         /// Styled as a box of its own, so that its words do not touch its neighbours'.
-        const BOXED = 1 << 3;
+        const BLOCK = 1 << 3;
         /// Line breaks in its text are shown.
         const KEEPS_LINES = 1 << 4;
         const ARIA_HIDDEN = 1 << 5;
         /// Meant for screen readers only.
-        const SPOKEN = 1 << 6;
+        const SCREEN_READER_ONLY = 1 << 6;
         const RAISED = 1 << 7;
         const LOWERED = 1 << 8;
         // Text under these is unseen, but a descendant can undo them.
@@ -51,15 +52,15 @@ struct Marks<'a> {
 }
 
 impl<'a> Marks<'a> {
-    fn read(dom: &'a Dom, node: NodeId) -> Marks<'a> {
+    fn read(dom: &'a Dom, node: NodeId, is_rendered: bool) -> Marks<'a> {
         let mut marks = Marks::default();
         for (name, value) in dom.attrs(node) {
             match name {
                 "id" => marks.id = marks.id.or(Some(value)),
                 "style" => marks.style = marks.style.or(Some(value)),
                 "hidden" => marks.hidden = true,
-                "data-hermes-hidden" => marks.computed_hidden = true,
-                "data-hermes-struck" => marks.look |= Visibility::STRUCK,
+                "data-hermes-hidden" if is_rendered => marks.computed_hidden = true,
+                "data-hermes-struck" if is_rendered => marks.look |= Visibility::STRUCK,
                 "aria-hidden" if value == "true" => marks.look |= Visibility::ARIA_HIDDEN,
                 _ => {}
             }
@@ -68,8 +69,8 @@ impl<'a> Marks<'a> {
     }
 }
 
-pub(crate) fn looks(dom: &Dom) -> Vec<Visibility> {
-    let is_rendered = dom.child_elements(0).any(|html| dom.attr(html, "data-hermes-rendered").is_some());
+pub(crate) fn looks(dom: &Dom, origin: Origin) -> Vec<Visibility> {
+    let is_rendered = origin == Origin::Snapshot;
     let sources = if is_rendered { Vec::new() } else { sheet::sources(dom) };
     let sheet = Sheet::parse(&sources, dom);
     let page = exceptions::Evidence::gather(dom);
@@ -79,7 +80,7 @@ pub(crate) fn looks(dom: &Dom) -> Vec<Visibility> {
     let mut node = 1;
     while node < dom.len() {
         let inherited =
-            looks[dom.parent(node)] & (Visibility::FOLDED | Visibility::KEEPS_LINES | Visibility::UNSEEN_TEXT);
+            looks[dom.parent(node)] & (Visibility::COLLAPSED | Visibility::KEEPS_LINES | Visibility::UNSEEN_TEXT);
         let look = match dom.tag(node) {
             Tag::Text if inherited.intersects(Visibility::UNSEEN_TEXT) && !dom.text(node).trim().is_empty() => {
                 Visibility::HIDDEN
@@ -109,7 +110,7 @@ fn element_look(
     lifted: &mut Effects,
     is_rendered: bool,
 ) -> Visibility {
-    let marks = Marks::read(dom, node);
+    let marks = Marks::read(dom, node, is_rendered);
     let (mut style, mut revealed) = sheet.style(dom, node, marks.id);
     let by_sheet = style.on;
     revealed |= *lifted;
@@ -126,7 +127,7 @@ fn element_look(
     let mut on = style.on;
     if is_responsive {
         on -= Effects::UNDISPLAYED;
-        look -= Visibility::SPOKEN;
+        look -= Visibility::SCREEN_READER_ONLY;
     }
     let is_closed_dialog = dom.tag(node) == Tag::Dialog && dom.attr(node, "open").is_none();
     if is_rendered {
@@ -139,13 +140,13 @@ fn element_look(
         on |= Effects::UNDISPLAYED;
     }
     if (on & revealed).contains(Effects::UNDISPLAYED) {
-        look |= Visibility::FOLDED;
+        look |= Visibility::COLLAPSED;
     }
     on -= revealed;
 
     for (effect, flag) in [
         (Effects::STRUCK, Visibility::STRUCK),
-        (Effects::BOXED, Visibility::BOXED),
+        (Effects::BLOCK, Visibility::BLOCK),
         (Effects::RAISED, Visibility::RAISED),
         (Effects::LOWERED, Visibility::LOWERED),
     ] {
@@ -158,7 +159,7 @@ fn element_look(
         || on.contains(Effects::OFF_SCREEN | Effects::POSITIONED)
         || on.contains(Effects::FLAT | Effects::NARROW | Effects::CROPS)
     {
-        look |= Visibility::SPOKEN;
+        look |= Visibility::SCREEN_READER_ONLY;
     }
     // A class may reset the size or colour from a sheet that we do not have: `font-size: 0` on a row of boxes is common.
     if !dom.class(node).is_empty() {
@@ -176,7 +177,7 @@ fn element_look(
 
     let fades = on.contains(Effects::TRANSPARENT) || unseen.contains(Visibility::INVISIBLE);
     let is_gone = on.contains(Effects::UNDISPLAYED)
-        || look.contains(Visibility::SPOKEN)
+        || look.contains(Visibility::SCREEN_READER_ONLY)
         || (on.contains(Effects::CROPS) && on.intersects(Effects::FLAT | Effects::NARROW));
     if !is_gone && !fades && unseen.is_empty() {
         return look;
@@ -190,10 +191,10 @@ fn element_look(
     } else if !is_gone && fades && page.fades_in(node, on.contains(Effects::ANIMATED)) {
         look
     } else if (is_gone || fades)
-        && !look.contains(Visibility::SPOKEN)
+        && !look.contains(Visibility::SCREEN_READER_ONLY)
         && (slides_open || page.can_be_opened(node, marks.id))
     {
-        look | Visibility::FOLDED
+        look | Visibility::COLLAPSED
     } else if is_gone || on.contains(Effects::TRANSPARENT) {
         look | Visibility::HIDDEN
     } else {

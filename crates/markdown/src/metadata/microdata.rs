@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
+use crate::html::structure::numbers;
 use crate::html::visibility::Visibility;
-use crate::render::numbers;
 use crate::text::squeeze;
 
 /// Dropping a nested value recurses, so deeper items are ignored.
@@ -71,7 +71,7 @@ pub(super) fn read(page: &Page) -> Vec<Value> {
 }
 
 fn is_struck(page: &Page, node: NodeId) -> bool {
-    matches!(page.dom.tag(node), Tag::Del | Tag::S | Tag::Strike) || page.looks[node].contains(Visibility::STRUCK)
+    matches!(page.dom.tag(node), Tag::Del | Tag::S | Tag::Strike) || page.visibility[node].contains(Visibility::STRUCK)
 }
 
 /// Whether a product's name leads to another page, as on a card in a carousel.

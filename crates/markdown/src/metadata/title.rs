@@ -5,8 +5,7 @@
 use super::{Declared, MAX_FIELD_BYTES, json_ld};
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
-use crate::render;
-use crate::render::numbers;
+use crate::html::structure::{controls, numbers};
 use crate::text::{is_ideographic, is_private_use, mentions, push_squeezed, words};
 
 const MAX_CANDIDATES: usize = 80;
@@ -94,10 +93,7 @@ fn headline_text(page: &Page, heading: NodeId) -> String {
     let dom = &page.dom;
     let (mut text, mut node) = (String::new(), heading);
     while node < dom.end(heading) {
-        if page.is_hidden(node)
-            || render::media::is_page_furniture(page, node)
-            || render::code::is_copy_button(dom, node)
-        {
+        if page.is_hidden(node) || controls::is_anchor_control(page, node) || controls::is_copy_button(dom, node) {
             node = dom.end(node);
             continue;
         }

@@ -2,12 +2,15 @@
 
 use super::escape::{Context, MARKUP, Place, destination, push_escaped};
 use super::inline::{Format, Marks};
-use super::math::{self, Formula};
-use super::media::{self, Address, Image};
-use super::table::{self, Table};
+use super::renderer::{Exit, List, MAX_BYTES, Renderer, State};
+use super::selection::Title;
+use super::web::{check_icons, word_gaps};
 use super::writer::Container;
-use super::{Exit, List, MAX_BYTES, Renderer, State, Title, check_icons, code, numbers, word_gaps};
 use crate::html::dom::{NodeId, Tag};
+use crate::html::structure::math::{self, Formula};
+use crate::html::structure::media::{self, Address, Image};
+use crate::html::structure::table::{self, Table};
+use crate::html::structure::{code, controls, numbers};
 use crate::html::visibility::Visibility;
 use crate::text::squeeze;
 
@@ -31,10 +34,10 @@ impl Renderer<'_> {
             );
             return None;
         }
-        if self.formula(node) || media::is_page_furniture(page, node) || self.cents(node) {
+        if self.formula(node) || controls::is_anchor_control(page, node) || self.cents(node) {
             return None;
         }
-        if matches!(tag, Tag::Button | Tag::Span | Tag::Div | Tag::A) && code::is_copy_button(dom, node) {
+        if matches!(tag, Tag::Button | Tag::Span | Tag::Div | Tag::A) && controls::is_copy_button(dom, node) {
             return None;
         }
         if code::is_code_block(page, node) {
@@ -52,7 +55,7 @@ impl Renderer<'_> {
             None if tag.is_block() => self.block(node),
             None => self.phrase(node)?,
         };
-        if page.looks[node].contains(Visibility::STRUCK) {
+        if page.visibility[node].contains(Visibility::STRUCK) {
             self.mark(Marks::STRUCK);
         }
         Some(exit)
@@ -192,7 +195,7 @@ impl Renderer<'_> {
             Tag::Textarea => return None,
             _ => {}
         }
-        let look = self.page.looks[node];
+        let look = self.page.visibility[node];
         // Icons and badges are shifted too, to line them up. A power or an index is a short text.
         if look.intersects(Visibility::RAISED | Visibility::LOWERED)
             && dom.subtree(node).len() <= 4
@@ -202,7 +205,7 @@ impl Renderer<'_> {
             self.mark(if look.contains(Visibility::RAISED) { Marks::SUPERSCRIPT } else { Marks::SUBSCRIPT });
         }
         let is_boxed = matches!(dom.tag(node), Tag::Button | Tag::Select | Tag::Option)
-            || look.contains(Visibility::BOXED)
+            || look.contains(Visibility::BLOCK)
             || dom.has_class(node, "frac");
         if is_boxed {
             self.out.inline.space(self.format());
@@ -323,7 +326,7 @@ impl Renderer<'_> {
     }
 
     pub(super) fn push_formula(&mut self, formula: &Formula) {
-        let markdown = formula.markdown(self.state.in_cell);
+        let markdown = super::math::markdown(formula, self.state.in_cell);
         if !markdown.is_empty() {
             self.out.inline.push_verbatim(&markdown, self.format());
         }
@@ -339,7 +342,7 @@ impl Renderer<'_> {
                 self.out.inline.line_break(format);
             }
         } else if !code.is_empty() {
-            self.write(&code::fenced(self.dom, node, &code), false);
+            self.write(&super::code::fenced(self.dom, node, &code), false);
         }
     }
 
@@ -371,7 +374,7 @@ impl Renderer<'_> {
         let texts: Vec<Vec<String>> =
             table.rows.iter().map(|row| row.cells.iter().map(&mut cell_text).collect()).collect();
         self.state = outer;
-        let markdown = table.markdown(self.dom, &texts, MAX_BYTES);
+        let markdown = super::table::markdown(&table, self.dom, &texts, MAX_BYTES);
         if !markdown.is_empty() {
             self.write(&markdown, false);
         }

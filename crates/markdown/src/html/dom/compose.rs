@@ -5,8 +5,8 @@
 
 use foldhash::HashMap;
 
-use super::Tag;
 use super::sink::Tree;
+use super::tag::Tag;
 
 pub(super) fn apply(tree: &mut Tree) {
     let templates: Vec<u32> = (0..tree.nodes.len() as u32).filter(|&id| tree.node(id).tag == Tag::Template).collect();

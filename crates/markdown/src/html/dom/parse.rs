@@ -13,10 +13,12 @@ use html5ever::tokenizer::{self as html5, Doctype, TagKind, TokenSink, TokenSink
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{LocalName, local_name};
 
+use super::compose;
 use super::entities::{self, Context};
 use super::sink::{Handle, Pending, Sink, Tree, attribute_marker};
+use super::tag::Tag;
 use super::tokenizer::{Token, Tokenizer};
-use super::{Attribute, Dom, Node, Span, Tag, compose};
+use super::tree::{Attribute, Dom, Node, Span};
 use crate::document::Error;
 
 const MAX_BYTES: usize = 256 << 20;

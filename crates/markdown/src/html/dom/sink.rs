@@ -7,8 +7,9 @@ use html5ever::tendril::StrTendril;
 use html5ever::tree_builder::{ElemName, ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::{LocalName, Namespace, QualName, local_name, ns};
 
+use super::tag::Tag;
 use super::tokenizer::MAX_ATTRIBUTES;
-use super::{Span, Strings, Tag};
+use super::tree::{Span, Strings};
 
 /// Links are indices, and 0 (the root, which nothing points to but as a parent) means none.
 #[derive(Debug)]

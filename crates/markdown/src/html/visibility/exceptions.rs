@@ -174,7 +174,7 @@ pub(super) fn conventional_look(class: &str) -> Visibility {
         | "assistive-text"
         | "u-srOnly"
         | "v-visible-sr"
-        | "offscreen" => Visibility::SPOKEN,
+        | "offscreen" => Visibility::SCREEN_READER_ONLY,
         "line-through" | "strikethrough" | "strike" | "text-decoration-line-through" | "a-text-strike" => {
             Visibility::STRUCK
         }
@@ -183,7 +183,7 @@ pub(super) fn conventional_look(class: &str) -> Visibility {
         }
         "sup" | "superscript" | "align-super" => Visibility::RAISED,
         "subscript" | "align-sub" => Visibility::LOWERED,
-        "block" | "d-block" | "flex" | "d-flex" => Visibility::BOXED,
+        "block" | "d-block" | "flex" | "d-flex" => Visibility::BLOCK,
         "whitespace-pre-wrap" | "whitespace-pre-line" => Visibility::KEEPS_LINES,
         _ => Visibility::empty(),
     }

@@ -18,7 +18,7 @@ bitflags! {
         const CROPS = 1 << 9;
         const ANIMATED = 1 << 10;
         const STRUCK = 1 << 11;
-        const BOXED = 1 << 12;
+        const BLOCK = 1 << 12;
         const KEEPS_LINES = 1 << 13;
         const POSITIONED = 1 << 14;
         const INDENTED_AWAY = 1 << 15;
@@ -54,7 +54,7 @@ impl Style {
             match name {
                 b"display" => {
                     set(Effects::UNDISPLAYED, is("none"));
-                    set(Effects::BOXED, is("block") || is("flex") || is("grid") || is("table-cell") || is("list-item"));
+                    set(Effects::BLOCK, is("block") || is("flex") || is("grid") || is("table-cell") || is("list-item"));
                 }
                 b"visibility" | b"content-visibility" => set(Effects::INVISIBLE, is("hidden") || is("collapse")),
                 b"opacity" => set(Effects::TRANSPARENT, fraction(value).is_some_and(|opacity| opacity <= 0.05)),

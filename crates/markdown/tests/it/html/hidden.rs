@@ -30,7 +30,7 @@ fn what_no_reader_can_see_is_dropped() {
         "<p hidden>secret",
         "<dialog>secret</dialog>",
         "<span class=sr-only>secret</span>",
-        "<p data-hermes-hidden>secret",
+        "<html data-hermes-rendered><style>.x{display:none}</style><p class=x>secret",
         "<style>.y{display:block} .x{display:none}</style><p class='x y'>secret",
         "<style>#a > .b i{display:none}</style><div id=a><p class=b><u><i>secret</i></u></div>",
         "<style>.x{display:none} @media print{.x{display:block}}</style><p class=x>secret",
@@ -65,7 +65,7 @@ fn what_a_reader_can_see_or_open_is_kept() {
         "<style>@media (max-width:600px){.x{display:none}} .x::after{display:none}</style><p class=x>secret",
         "<style>.hidden{display:none}</style><p class='hidden md:block'>secret",
         "<style>body{opacity:0}</style>secret",
-        "<html data-hermes-rendered><style>.x{display:none}</style><p class=x>secret",
+        "<p data-hermes-hidden>secret",
     ] {
         assert!(shows(html), "{html}");
     }

@@ -11,8 +11,9 @@ fn encodings_follow_the_standard_and_then_a_guess() {
         (gbk(&format!("<meta charset=gb2312><p>{text}")), None),
         (gbk(&format!("<meta charset=big5><p>{text}")), Some("text/html; Charset=\"GBK\"")),
         (gbk(&format!("<!-- <meta charset=big5> --><p>{text}")), None),
-        (gbk(&format!("<meta charset=utf-8><p>{text}")), None),
-        (format!("<meta charset=gbk><p>{text}").into_bytes(), None),
+        (gbk(&format!("<?xml version='1.0' encoding='gbk'?><p>{text}")), None),
+        (format!("<meta charset=utf-16><p>{text}").into_bytes(), None),
+        ([b"<meta charset=utf-8><!--\xA9--><p>", text.as_bytes()].concat(), None),
         (utf16, Some("text/html; charset=gbk")),
     ] {
         assert_eq!(Page::parse(&bytes, Source { url: None, content_type }).unwrap().visible_text(1000), text);

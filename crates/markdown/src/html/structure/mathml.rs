@@ -6,7 +6,7 @@ use crate::html::dom::{Dom, NodeId, Tag};
 const MAX_NODES: usize = 4096;
 const MAX_TOKEN_BYTES: usize = 256;
 
-pub(super) fn to_tex(dom: &Dom, math: NodeId) -> String {
+pub(crate) fn to_tex(dom: &Dom, math: NodeId) -> String {
     if dom.subtree(math).len() > MAX_NODES {
         return dom.subtree(math).flat_map(|node| [dom.text(node), " "]).collect();
     }

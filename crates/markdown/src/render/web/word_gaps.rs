@@ -6,7 +6,7 @@ use crate::html::dom::{Dom, NodeId, Tag};
 use crate::text::{is_currency_sign, is_ideographic};
 
 /// Whether the texts of two adjacent elements are separate words.
-pub(super) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str, after: &str) -> bool {
+pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str, after: &str) -> bool {
     let (Some(last), Some(first)) = (before.chars().next_back(), after.chars().next()) else { return false };
     let is_styled = |node| !dom.class(node).is_empty() || matches!(dom.tag(node), Tag::Time | Tag::Label | Tag::Other);
     let is_one_character = after.len() == first.len_utf8();
@@ -39,7 +39,7 @@ pub(super) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
 }
 
 /// Whether a `sup` holds something that means the same on the line: `™`, `$`, or the `th` of `4th`.
-pub(super) fn is_raised_for_looks(dom: &Dom, node: NodeId) -> bool {
+pub(crate) fn is_raised_for_looks(dom: &Dom, node: NodeId) -> bool {
     let text = dom.raw_text(node).trim();
     dom.subtree(node).len() == 2
         && (matches!(text, "®" | "™" | "©" | "st" | "nd" | "rd" | "th") || text.chars().all(is_currency_sign))

@@ -3,8 +3,8 @@
 //! They may be one number that an editor cut in two, an amount and its cents, or two numbers that a style sheet sets
 //! apart. A wrong guess changes the number.
 
-use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::page::Page;
 use crate::html::visibility::Visibility;
 use crate::text::{is_currency, mentions};
 
@@ -14,7 +14,7 @@ const REACH: usize = 12;
 /// Whether `node` holds the cents of the amount that `before` ends with, as in `$39<sup>99</sup>`.
 pub(crate) fn is_cents(page: &Page, node: NodeId, before: &str) -> bool {
     let dom = &page.dom;
-    if !could_be_cents(dom, node, before) {
+    if !page.is_web() || !could_be_cents(dom, node, before) {
         return false;
     }
     let is_money = || {
@@ -28,7 +28,7 @@ pub(crate) fn is_cents(page: &Page, node: NodeId, before: &str) -> bool {
             .any(is_currency)
     };
     let is_raised = matches!(dom.tag(node), Tag::Sup | Tag::Small)
-        || page.looks[node].contains(Visibility::RAISED)
+        || page.visibility[node].contains(Visibility::RAISED)
         || mentions(dom.attr(node, "style").unwrap_or(""), &["vertical-align"])
         || mentions(dom.class(node), &["dec", "frac", "minor", "align-top"]);
     mentions(dom.class(node), &["cents", "fraction", "decimal"]) || (is_raised && is_money())

@@ -2,9 +2,8 @@
 
 use url::Url;
 
-use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
-use crate::html::{MAX_URL_BYTES, is_web};
+use crate::html::page::{MAX_URL_BYTES, Page, is_web};
 use crate::text::{is_invisible, mentions};
 
 /// Lazy loaders keep the real address in these, and a placeholder in `src`.
@@ -23,13 +22,13 @@ const SOURCE_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "srcset"];
 const ICON_PIXELS: f32 = 32.0;
 
 /// An absolute address, or the page's own words for it when there is nothing to resolve them against.
-pub(super) enum Address<'a> {
+pub(crate) enum Address<'a> {
     Absolute(Url),
     Relative(&'a str),
 }
 
 impl Address<'_> {
-    pub(super) fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         match self {
             Address::Absolute(url) => url.as_str(),
             Address::Relative(reference) => reference,
@@ -55,33 +54,18 @@ fn address<'a>(page: &Page, reference: &'a str) -> Option<Address<'a>> {
     }
 }
 
-pub(super) fn link(page: &Page, node: NodeId) -> Option<Address<'_>> {
+pub(crate) fn link(page: &Page, node: NodeId) -> Option<Address<'_>> {
     address(page, page.dom.attr(node, "href")?)
 }
 
-/// A heading's `¶`, a footnote's `↩` and a wiki's `[edit]`, which mean nothing away from the page.
-pub(crate) fn is_page_furniture(page: &Page, node: NodeId) -> bool {
-    let dom = &page.dom;
-    match dom.tag(node) {
-        Tag::A if dom.subtree(node).len() <= 8 && dom.attr(node, "href").is_some_and(|href| href.contains('#')) => {
-            let is_sign = |c: char| c.is_whitespace() || is_invisible(c) || "¶#§🔗↩↵⤴^↑\u{FE0E}\u{FE0F}".contains(c);
-            dom.subtree(node).all(|inner| {
-                page.is_hidden(inner) || (dom.tag(inner) != Tag::Img && dom.text(inner).chars().all(is_sign))
-            }) || dom.attr(node, "role") == Some("doc-backlink")
-        }
-        Tag::Span => matches!(dom.class(node), "mw-editsection" | "mw-cite-backlink"),
-        _ => false,
-    }
-}
-
-pub(super) enum Image<'a> {
+pub(crate) enum Image<'a> {
     Picture(Address<'a>),
     /// An emoji drawn as a picture, or a tick in a table: its alternative text is the content.
     Symbol,
     Decoration,
 }
 
-pub(super) fn image(page: &Page, node: NodeId) -> Image<'_> {
+pub(crate) fn image(page: &Page, node: NodeId) -> Image<'_> {
     let dom = &page.dom;
     let alt = dom.attr(node, "alt").unwrap_or("").trim();
     if mentions(dom.class(node), &["emoji", "smilie", "smiley"])
@@ -164,7 +148,7 @@ fn is_small(dom: &Dom, node: NodeId) -> bool {
 }
 
 /// What a video, a recording or an embedded player plays.
-pub(super) fn player(page: &Page, node: NodeId) -> Option<Address<'_>> {
+pub(crate) fn player(page: &Page, node: NodeId) -> Option<Address<'_>> {
     let dom = &page.dom;
     let sources = dom.child_elements(node).filter(|&child| dom.tag(child) == Tag::Source);
     let reference =
@@ -177,7 +161,7 @@ pub(super) fn player(page: &Page, node: NodeId) -> Option<Address<'_>> {
 }
 
 /// The picture in a `noscript` that no placeholder stands beside.
-pub(crate) fn lone_fallback(page: &Page, node: NodeId) -> Option<NodeId> {
+pub(crate) fn noscript_image(page: &Page, node: NodeId) -> Option<NodeId> {
     let dom = &page.dom;
     if dom.tag(node) != Tag::Noscript
         || page.is_hidden(dom.parent(node))

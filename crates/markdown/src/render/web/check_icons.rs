@@ -8,7 +8,7 @@ const MAX_NODES: usize = 24;
 const MAX_LABEL_BYTES: usize = 24;
 
 /// What the icon in a cell without text says: its label, or else the sign that its class names.
-pub(super) fn meaning(page: &Page, cell: NodeId) -> Option<String> {
+pub(crate) fn meaning(page: &Page, cell: NodeId) -> Option<String> {
     let dom = &page.dom;
     let inside = || dom.subtree(cell).skip(1).take(MAX_NODES);
     let is_drawn =

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
+use crate::html::page::Page;
 use crate::text::mentions;
 
 /// A page has few marks of any one note, and a note is short.
@@ -51,7 +51,7 @@ fn is_mark(page: &Page, link: NodeId) -> bool {
 }
 
 /// The mark's own number or letter, so that a reader can match it with the page.
-pub(super) fn label(page: &Page, mark: NodeId) -> String {
+pub(crate) fn label(page: &Page, mark: NodeId) -> String {
     let text = page.text_of(mark, 24);
     let label: String = text.chars().filter(char::is_ascii_alphanumeric).collect();
     match label.len() {

@@ -1,0 +1,297 @@
+//! Walks the tree once, and turns its text into blocks. `elements.rs` says what each element does on the way.
+
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+use url::Url;
+
+use super::escape::Place;
+use super::inline::{Format, Inline, Marks};
+use super::selection::{Selection, Title};
+use super::web::{typed_tex, word_gaps};
+use super::writer::Writer;
+use crate::document::Error;
+use crate::html::Page;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::structure::{footnotes, media, numbers};
+use crate::html::visibility::Visibility;
+use crate::options::Options;
+
+/// Long addresses and deep indents can make Markdown many times the size of its page.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+
+/// The Markdown, and the images in it.
+pub(crate) fn render(page: &Page, plan: &Selection, options: &Options) -> Result<(String, Vec<Url>), Error> {
+    let mut renderer =
+        Renderer { page, dom: &page.dom, plan, options, state: State::default(), out: Output::default() };
+    renderer.name_footnotes();
+    match plan.title {
+        Title::Text(title) => {
+            renderer.state.heading = Some(1);
+            renderer.out.inline.push_text(title, Format::default());
+            renderer.end_block();
+            renderer.state.heading = None;
+        }
+        Title::Hoisted(node) => renderer.walk(node),
+        Title::None | Title::InPlace(_) => {}
+    }
+    renderer.out.title_is_written = true;
+    for &root in &plan.roots {
+        renderer.walk(root);
+        renderer.end_block();
+    }
+    if renderer.is_full() {
+        return Err(Error::TooLarge("the page's Markdown would be over 64 MiB".to_owned()));
+    }
+    Ok((renderer.out.writer.out, renderer.out.images))
+}
+
+/// What an element passes down to its content.
+#[derive(Clone, Copy, Default)]
+pub(super) struct State {
+    pub(super) format: Format,
+    pub(super) heading: Option<usize>,
+    pub(super) in_cell: bool,
+    pub(super) in_code: bool,
+}
+
+/// What to do when an element ends.
+#[derive(Clone, Copy)]
+pub(super) enum Exit {
+    Nothing,
+    Space,
+    Text(&'static str),
+    Block,
+    Container,
+    List { indented: bool },
+}
+
+pub(super) struct List {
+    pub(super) node: NodeId,
+    /// The next item's number, and the step to the one after.
+    pub(super) numbering: Option<(i64, i64)>,
+}
+
+#[derive(Default)]
+pub(super) struct Output {
+    pub(super) writer: Writer,
+    pub(super) inline: Inline,
+    pub(super) scratch: String,
+    pub(super) lists: Vec<List>,
+    pub(super) links: Vec<String>,
+    /// The link around a card is written once, not on each of its blocks.
+    pub(super) spent_link: Option<usize>,
+    /// The bytes of addresses and cells, which are held before they are written.
+    pub(super) held_bytes: usize,
+    pub(super) images: Vec<Url>,
+    pub(super) seen_images: HashSet<String>,
+    pub(super) latest_image: String,
+    pub(super) latest_image_end: usize,
+    /// The label of each footnote's marks and note.
+    pub(super) marks: HashMap<NodeId, String>,
+    pub(super) notes: HashMap<NodeId, String>,
+    pub(super) task: Option<&'static str>,
+    /// A rule is written only between two blocks.
+    pub(super) rule_is_due: bool,
+    pub(super) title_is_written: bool,
+    /// Two elements met with nothing between them, and the second has had no text yet.
+    pub(super) seam: Option<(NodeId, NodeId)>,
+    pub(super) latest_text: NodeId,
+    pub(super) has_typesetter: OnceCell<bool>,
+}
+
+pub(super) struct Renderer<'a> {
+    pub(super) page: &'a Page,
+    pub(super) dom: &'a Dom,
+    pub(super) plan: &'a Selection<'a>,
+    pub(super) options: &'a Options,
+    pub(super) state: State,
+    pub(super) out: Output,
+}
+
+impl Renderer<'_> {
+    pub(super) fn is_full(&self) -> bool {
+        self.out.writer.out.len().max(self.out.held_bytes).max(self.out.scratch.len()) > MAX_BYTES
+    }
+
+    pub(super) fn is_wanted(&self, node: NodeId) -> bool {
+        self.plan.keep.as_ref().is_none_or(|keep| keep[node])
+    }
+
+    /// A renderer drops a note that nothing refers to, so only pairs with both halves become footnotes.
+    pub(super) fn name_footnotes(&mut self) {
+        let mut used = HashSet::default();
+        for &(mark, note) in &self.plan.footnotes {
+            if self.is_wanted(mark) && self.is_wanted(note) {
+                let label = self.out.notes.entry(note).or_insert_with(|| {
+                    let label = footnotes::label(self.page, mark);
+                    if used.insert(label.clone()) { label } else { format!("{label}-{note}") }
+                });
+                self.out.marks.insert(mark, label.clone());
+            }
+        }
+    }
+
+    /// Calls itself only for the cells of a table, inside which tables dissolve.
+    pub(super) fn walk(&mut self, root: NodeId) {
+        let dom = self.dom;
+        let mut open: Vec<(NodeId, State, Exit)> = Vec::new();
+        let mut node = root;
+        loop {
+            while let Some((_, outer, exit)) = open.pop_if(|&mut (end, ..)| end <= node) {
+                self.leave(exit, outer);
+            }
+            if node >= dom.end(root) || self.is_full() {
+                return;
+            }
+            let outer = self.state;
+            match self.visit(node) {
+                Some(exit) => {
+                    open.push((dom.end(node), outer, exit));
+                    node += 1;
+                }
+                None => node = dom.end(node),
+            }
+        }
+    }
+
+    /// `None` skips the node's children.
+    pub(super) fn visit(&mut self, node: NodeId) -> Option<Exit> {
+        let tag = self.dom.tag(node);
+        let is_written_title = self.out.title_is_written && self.plan.title == Title::Hoisted(node);
+        if !self.is_wanted(node) || is_written_title {
+            if tag.is_block() && !self.page.is_hidden(node) {
+                self.end_block();
+                if tag == Tag::Li {
+                    // The items after it keep their numbers.
+                    self.item(node);
+                }
+            }
+        } else if self.page.is_hidden(node) {
+            // MathJax keeps a formula's source in a script.
+            if tag == Tag::Script && !self.page.is_hidden(self.dom.parent(node)) {
+                self.formula(node);
+            } else if let Some(image) = media::noscript_image(self.page, node) {
+                self.image(image);
+            }
+        } else if tag == Tag::Text {
+            self.text(node);
+        } else {
+            return self.enter(node);
+        }
+        None
+    }
+
+    pub(super) fn leave(&mut self, exit: Exit, outer: State) {
+        match exit {
+            Exit::Nothing => {}
+            Exit::Space => self.out.inline.space(outer.format),
+            Exit::Text(text) => self.out.inline.push_text(text, outer.format),
+            Exit::Block => self.end_block(),
+            Exit::Container | Exit::List { .. } => {
+                self.end_block();
+                self.out.task = None;
+                if matches!(exit, Exit::List { .. }) {
+                    self.out.lists.pop();
+                }
+                if !matches!(exit, Exit::List { indented: false }) {
+                    self.out.writer.close();
+                }
+            }
+        }
+        self.state = outer;
+    }
+
+    /// The format for content at this point.
+    pub(super) fn format(&self) -> Format {
+        let format = self.state.format;
+        let is_spent = self.out.spent_link == Some(format.link) && self.state.heading.is_none();
+        if is_spent { Format { marks: format.marks - Marks::LINK, link: 0 } } else { format }
+    }
+
+    pub(super) fn text(&mut self, node: NodeId) {
+        let text = self.dom.text(node);
+        if self.starts_anew(node) {
+            self.out.inline.space(self.format());
+        }
+        self.out.latest_text = node;
+        if !self.page.visibility[node].contains(Visibility::KEEPS_LINES) || text.trim_ascii().is_empty() {
+            return self.words(text);
+        }
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                self.line_break();
+            }
+            self.words(line);
+        }
+    }
+
+    /// Whether a text that touches the one before it is a word or a number of its own.
+    pub(super) fn starts_anew(&mut self, node: NodeId) -> bool {
+        let (seam, text) = (self.out.seam.take(), self.dom.text(node));
+        let Some(before) = self.out.inline.touching().filter(|_| !self.state.in_code && self.page.is_web()) else {
+            return false;
+        };
+        let is_digit = |c: char| c.is_ascii_digit();
+        if before.ends_with(is_digit) && text.starts_with(is_digit) {
+            let is_shifted = (self.out.inline.latest_marks() | self.state.format.marks).intersects(Marks::SHIFTED);
+            return !is_shifted && numbers::are_two(self.page, self.out.latest_text, node);
+        }
+        seam.is_some_and(|(left, right)| word_gaps::are_separate(self.dom, left, right, before, text))
+    }
+
+    pub(super) fn words(&mut self, mut text: &str) {
+        let format = self.format();
+        while !self.state.in_code
+            && self.page.is_web()
+            && let Some((range, formula)) = typed_tex::find_typed(text, || {
+                *self.out.has_typesetter.get_or_init(|| typed_tex::has_typesetter(self.page))
+            })
+        {
+            self.out.inline.push_text(&text[..range.start], format);
+            self.push_formula(&formula);
+            text = &text[range.end..];
+        }
+        self.out.inline.push_text(text, format);
+    }
+
+    pub(super) fn line_break(&mut self) {
+        if self.state.heading.is_some() {
+            self.out.inline.space(self.format());
+        } else if self.out.inline.ends_line() {
+            self.end_block();
+        } else {
+            self.out.inline.line_break(self.format());
+        }
+    }
+
+    pub(super) fn end_block(&mut self) {
+        if self.out.inline.is_empty() {
+            return;
+        }
+        if self.state.in_cell {
+            return self.out.inline.line_break(self.format());
+        }
+        if self.state.format.marks.contains(Marks::LINK) && self.out.inline.ends_in_link(self.state.format.link) {
+            self.out.spent_link = Some(self.state.format.link);
+        }
+        let mut text = std::mem::take(&mut self.out.scratch);
+        text.clear();
+        let task = self.out.task.take();
+        match self.state.heading {
+            Some(level) => text.extend([&"######"[..level], " "]),
+            None => text.extend(task),
+        }
+        let place = if self.state.heading.is_some() { Place::Heading } else { Place::Paragraph };
+        self.out.inline.finish(&mut text, place, &self.out.links, MAX_BYTES);
+        self.write(&text, place == Place::Paragraph);
+        self.out.scratch = text;
+    }
+
+    pub(super) fn write(&mut self, block: &str, is_paragraph: bool) {
+        if std::mem::take(&mut self.out.rule_is_due) {
+            self.out.writer.rule();
+        }
+        self.out.writer.block(block, is_paragraph, MAX_BYTES);
+    }
+}
