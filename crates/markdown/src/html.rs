@@ -1,5 +1,6 @@
-//! A parsed HTML page: its tree, its CSS, and what a reader can see of it.
+//! A parsed HTML page: its tree, its CSS, what a reader can see of it, and what its markup stands for.
 
+mod css;
 pub(crate) mod dom;
 mod encoding;
 mod origin;

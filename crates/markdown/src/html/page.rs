@@ -16,7 +16,7 @@ use crate::text::{push_squeezed, squeeze};
 const MAX_TITLE_BYTES: usize = 1000;
 const MAX_LINK_TEXT_BYTES: usize = 300;
 const MAX_LINKS: usize = 100_000;
-/// The longest address that is resolved, and that links are resolved against.
+/// The longest URL that is resolved, and that links are resolved against.
 pub(crate) const MAX_URL_BYTES: usize = 8192;
 
 /// A parsed HTML page.
@@ -30,12 +30,12 @@ pub struct Page {
     pub(crate) base: Option<Url>,
 }
 
-/// A `<meta http-equiv="refresh">` that names an address.
+/// A `<meta http-equiv="refresh">` that names a URL.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refresh {
     /// How long a browser would wait.
     pub delay: Duration,
-    /// Where it would go.
+    /// The URL that it would load.
     pub url: Url,
 }
 
@@ -57,10 +57,10 @@ impl Page {
         let declared = dom.all(Tag::Base).find_map(|base| dom.attr(base, "href"));
         let declared = declared.and_then(|href| Url::options().base_url(url).parse(href).ok());
         let base = declared.filter(|base| is_web(base) && base.as_str().len() <= MAX_URL_BYTES).or(url.cloned());
-        Ok(Page { visibility: visibility::looks(&dom, origin), dom, origin, url: url.cloned(), base })
+        Ok(Page { visibility: visibility::compute(&dom, origin), dom, origin, url: url.cloned(), base })
     }
 
-    /// The page's first valid refresh, if it leads anywhere. One inside `noscript` does not count.
+    /// The page's first valid refresh, if it names a URL. One inside `noscript` does not count.
     pub fn refresh(&self) -> Option<Refresh> {
         let dom = &self.dom;
         let (delay, target) = dom
@@ -90,7 +90,7 @@ impl Page {
         selector.matches(&self.dom).map(|node| Element { page: self, node })
     }
 
-    /// The page's `http` and `https` links with their words, in order. Links in closed menus count.
+    /// The page's `http` and `https` links with their text, in order. Links in closed menus count.
     pub fn links(&self) -> Vec<(Url, String)> {
         let dom = &self.dom;
         let link = |node: NodeId| {

@@ -1,4 +1,4 @@
-//! What each element means in Markdown.
+//! Says what each element becomes in Markdown.
 
 use super::escape::{Context, MARKUP, Place, destination, push_escaped};
 use super::inline::{Format, Marks};
@@ -8,7 +8,7 @@ use super::web::{check_icons, word_gaps};
 use super::writer::Container;
 use crate::html::dom::{NodeId, Tag};
 use crate::html::structure::math::{self, Formula};
-use crate::html::structure::media::{self, Address, Image};
+use crate::html::structure::media::{self, Href, Image};
 use crate::html::structure::table::{self, Table};
 use crate::html::structure::{code, controls, numbers};
 use crate::html::visibility::Visibility;
@@ -23,11 +23,11 @@ const STYLED_MARKS: [(&str, Marks); 3] =
     [("font-weight:bold", Marks::STRONG), ("font-weight:700", Marks::STRONG), ("font-style:italic", Marks::EMPHASIS)];
 
 impl Renderer<'_> {
-    /// `None` when the element has been written whole, or is not to be.
+    /// Starts an element. Returns `None` when it has been written whole, or is left out.
     pub(super) fn enter(&mut self, node: NodeId) -> Option<Exit> {
         let (dom, page) = (self.dom, self.page);
         let tag = dom.tag(node);
-        if let Some(label) = self.out.marks.get(&node) {
+        if let Some(label) = self.out.references.get(&node) {
             self.out.inline.push_verbatim(
                 &format!("[^{label}]"),
                 Format { marks: self.state.format.marks & Marks::DELIMITED, link: 0 },
@@ -37,7 +37,10 @@ impl Renderer<'_> {
         if self.formula(node) || controls::is_anchor_control(page, node) || self.cents(node) {
             return None;
         }
-        if matches!(tag, Tag::Button | Tag::Span | Tag::Div | Tag::A) && controls::is_copy_button(dom, node) {
+        if page.is_web()
+            && matches!(tag, Tag::Button | Tag::Span | Tag::Div | Tag::A)
+            && controls::is_copy_button(dom, node)
+        {
             return None;
         }
         if code::is_code_block(page, node) {
@@ -73,7 +76,7 @@ impl Renderer<'_> {
         if self.state.in_cell || self.state.heading.is_some() {
             return None;
         }
-        if matches!(self.plan.title, Title::Hoisted(title) | Title::InPlace(title) if title == node) {
+        if matches!(self.selection.title, Title::Hoisted(title) | Title::InPlace(title) if title == node) {
             return Some(1);
         }
         let by_role = || {
@@ -81,7 +84,7 @@ impl Renderer<'_> {
             is_heading.then(|| dom.attr(node, "aria-level").and_then(|level| level.parse().ok()).unwrap_or(2))
         };
         let level = dom.tag(node).heading_level().or_else(by_role)?;
-        let highest = if self.plan.title == Title::None { 1 } else { 2 };
+        let highest = if self.selection.title == Title::None { 1 } else { 2 };
         (dom.subtree(node).len() <= MAX_HEADING_NODES).then_some(level.clamp(highest, 6))
     }
 
@@ -156,7 +159,7 @@ impl Renderer<'_> {
     fn phrase(&mut self, node: NodeId) -> Option<Exit> {
         let dom = self.dom;
         if let Some(left) = dom.previous_sibling(node).filter(|&left| dom.tag(left).is_element()) {
-            self.out.seam = Some((left, node));
+            self.out.adjacent = Some((left, node));
         }
         match dom.tag(node) {
             // Google Docs wraps a whole document in a `b` that is not bold.
@@ -176,7 +179,7 @@ impl Renderer<'_> {
             Tag::I | Tag::Em => self.mark(Marks::EMPHASIS),
             Tag::S | Tag::Strike | Tag::Del => self.mark(Marks::STRUCK),
             Tag::Sub => self.mark(Marks::SUBSCRIPT),
-            Tag::Sup if word_gaps::is_raised_for_looks(dom, node) => {}
+            Tag::Sup if word_gaps::is_decorative_superscript(dom, node) => {}
             Tag::Sup => self.mark(Marks::SUPERSCRIPT),
             Tag::Code | Tag::Kbd | Tag::Samp | Tag::Tt => {
                 self.mark(Marks::CODE);
@@ -200,7 +203,7 @@ impl Renderer<'_> {
         if look.intersects(Visibility::RAISED | Visibility::LOWERED)
             && dom.subtree(node).len() <= 4
             && dom.subtree(node).all(|inner| dom.tag(inner) != Tag::Img && dom.text(inner).len() <= 16)
-            && !word_gaps::is_raised_for_looks(dom, node)
+            && !word_gaps::is_decorative_superscript(dom, node)
         {
             self.mark(if look.contains(Visibility::RAISED) { Marks::SUPERSCRIPT } else { Marks::SUBSCRIPT });
         }
@@ -238,17 +241,17 @@ impl Renderer<'_> {
             .is_some_and(|level| level == 1 || self.dom.attr(node, "href").is_some_and(|href| href.starts_with('#')));
         if self.options.include_links
             && !is_permalink
-            && let Some(address) = media::link(self.page, node)
+            && let Some(href) = media::link(self.page, node)
         {
-            self.state.format = self.linked(&address);
+            self.state.format = self.linked(&href);
         }
     }
 
-    fn linked(&mut self, address: &Address) -> Format {
-        let destination = destination(address.as_str());
+    fn linked(&mut self, href: &Href) -> Format {
+        let destination = destination(href.as_str());
         self.out.held_bytes += destination.len();
         // Adjacent links to one place read as one.
-        if self.out.links.last() != Some(&destination) || self.out.spent_link == Some(self.out.links.len() - 1) {
+        if self.out.links.last() != Some(&destination) || self.out.written_link == Some(self.out.links.len() - 1) {
             self.out.links.push(destination);
         }
         Format { marks: self.state.format.marks | Marks::LINK, link: self.out.links.len() - 1 }
@@ -260,21 +263,21 @@ impl Renderer<'_> {
 
     pub(super) fn image(&mut self, node: NodeId) {
         let alt = squeeze(self.dom.attr(node, "alt").unwrap_or(""), MAX_LABEL_BYTES);
-        let address = match media::image(self.page, node) {
-            Image::Picture(address) => address,
+        let href = match media::image(self.page, node) {
+            Image::Content(href) => href,
             Image::Symbol => return self.out.inline.push_text(&alt, self.format()),
             Image::Decoration => return,
         };
-        let target = destination(address.as_str());
+        let target = destination(href.as_str());
         self.out.held_bytes += target.len();
         let is_new = self.out.seen_images.insert(target.clone());
-        if is_new && let Address::Absolute(url) = address {
+        if is_new && let Href::Absolute(url) = href {
             self.out.images.push(url);
         }
-        // Pages often hold one picture twice in a row, for narrow screens and for wide ones.
-        let is_twin =
+        // Pages often hold one image twice in a row, for narrow screens and for wide ones.
+        let is_repeat =
             self.out.latest_image == target && !self.state.in_cell && self.out.latest_image_end == self.position();
-        if self.options.include_images && !is_twin && self.state.heading != Some(1) {
+        if self.options.include_images && !is_repeat && self.state.heading != Some(1) {
             let mut markdown = String::from("![");
             let context =
                 Context { place: self.place(), before: MARKUP, after: MARKUP, in_brackets: true, has_tildes: true };
@@ -290,10 +293,10 @@ impl Renderer<'_> {
     }
 
     fn player(&mut self, node: NodeId) {
-        if let Some(address) = media::player(self.page, node).filter(|_| self.options.include_links) {
+        if let Some(href) = media::player(self.page, node).filter(|_| self.options.include_links) {
             let kind = if self.dom.tag(node) == Tag::Audio { "Audio" } else { "Video" };
             let label = squeeze(self.dom.attr(node, "title").unwrap_or(""), MAX_LABEL_BYTES);
-            let format = self.linked(&address);
+            let format = self.linked(&href);
             self.out.inline.space(self.format());
             self.out.inline.push_text(if label.is_empty() { kind } else { &label }, format);
             self.out.inline.space(self.format());
@@ -362,6 +365,7 @@ impl Renderer<'_> {
             let mut text = String::new();
             self.walk(cell);
             if self.out.inline.is_empty()
+                && self.page.is_web()
                 && self.is_wanted(cell)
                 && let Some(sign) = check_icons::meaning(self.page, cell)
             {

@@ -1,4 +1,4 @@
-//! Backslashes where a renderer would otherwise read text as markup, and nowhere else: each one costs a token.
+//! Adds a backslash where a Markdown viewer would otherwise read text as markup, and nowhere else: each one costs a token.
 
 /// Stands for the markup beside a run of text, which is always punctuation.
 pub(super) const MARKUP: char = '\0';
@@ -36,7 +36,7 @@ pub(super) fn push_escaped(out: &mut String, text: &str, context: Context) {
     // The offset of the character that would make this line open a block.
     let mut opener = match context.before {
         '\n' if is_paragraph => block_opener(text, context.after),
-        // After a footnote's mark, these would make a link or a definition of it.
+        // After a footnote reference, these would make a link or a definition of it.
         ']' if text.starts_with(['(', ':']) => Some(0),
         _ => None,
     };
@@ -120,7 +120,7 @@ fn block_opener(text: &str, after_text: char) -> Option<usize> {
     opens.then_some(0)
 }
 
-/// An address as it may stand between the parentheses of a link, in a table too.
+/// Escapes a URL for use between the parentheses of a link, also inside a table.
 pub(super) fn destination(url: &str) -> String {
     let depth = url.bytes().try_fold(0, |depth, byte| match byte {
         b'(' => (depth < 3).then_some(depth + 1),

@@ -1,7 +1,7 @@
 //! The text of one block, gathered as runs and written as Markdown when the block ends.
 //!
 //! Whether `**` works depends on the characters at both of its sides, so nothing can be written until they are known.
-//! Where it would not work, as in `**注意：**中午`, the HTML tag stands in.
+//! Where it would not work, as in `**注意：**中午`, the HTML tag is used.
 
 use bitflags::bitflags;
 
@@ -18,7 +18,7 @@ bitflags! {
         const SUBSCRIPT = 1 << 4;
         const LINK = 1 << 5;
         const CODE = 1 << 6;
-        /// Already Markdown: an image, a formula or a footnote's mark.
+        /// Already Markdown: an image, a formula or a footnote reference.
         const VERBATIM = 1 << 7;
 
         const SHIFTED = Self::SUPERSCRIPT.bits() | Self::SUBSCRIPT.bits();
@@ -85,12 +85,12 @@ impl Inline {
         self.runs.last().map_or(Marks::empty(), |run| run.format.marks)
     }
 
-    /// Over all blocks so far.
+    /// How much text has been pushed, over all blocks so far.
     pub(super) fn pushed_bytes(&self) -> usize {
         self.pushed_bytes
     }
 
-    /// Whether the latest words, as opposed to a picture, belong to this link.
+    /// Whether the latest words, as opposed to an image, belong to this link.
     pub(super) fn ends_in_link(&self, link: usize) -> bool {
         let is_words = |marks: Marks| marks & (Marks::LINK | Marks::VERBATIM) == Marks::LINK;
         self.runs.last().is_some_and(|run| run.format.link == link && is_words(run.format.marks))
@@ -165,7 +165,7 @@ impl Inline {
         &self.text[self.runs[run].start..self.runs.get(run + 1).map_or(self.text.len(), |next| next.start)]
     }
 
-    /// Appends the Markdown to `out`, and starts afresh. Stops early once `out` is past `max_bytes`.
+    /// Appends the Markdown to `out`, and clears the text. Stops early once `out` is past `max_bytes`.
     pub(super) fn finish(&mut self, out: &mut String, place: Place, links: &[String], max_bytes: usize) {
         self.nest();
         self.choose_delimiters();
@@ -235,7 +235,7 @@ impl Inline {
         }
     }
 
-    /// Applies CommonMark's flanking rules, and leans to HTML where its versions disagree.
+    /// Applies CommonMark's flanking rules, and chooses HTML where its versions disagree.
     fn choose_delimiters(&mut self) {
         let mut open: Vec<usize> = Vec::new();
         for close in 0..self.pieces.len() {
@@ -277,7 +277,7 @@ impl Inline {
     }
 }
 
-/// A nested delimiter must face one way only, or it could pair with the one around it.
+/// A nested delimiter must only open or only close, or it could pair with the one around it.
 fn flanks(outer: char, inner: char, is_nested: bool) -> bool {
     let is_punctuation = outer.is_ascii_punctuation() || "，。、；：？！（）《》【】「」“”‘’—–…".contains(outer);
     match (is_punctuation, inner.is_alphanumeric()) {

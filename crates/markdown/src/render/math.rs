@@ -6,7 +6,7 @@ use crate::text::squeeze;
 const MAX_BYTES: usize = 16 * 1024;
 
 /// One line between dollar signs. A renderer without mathematics reads it as Markdown, so whatever could open a
-/// tag, a link or code there is spaced or spelled out, which TeX takes no notice of.
+/// tag, a link or code there is spaced or spelled out, which makes no difference to TeX.
 pub(super) fn markdown(formula: &Formula, in_cell: bool) -> String {
     let uncommented: Vec<&str> = formula.tex.lines().map(without_comment).collect();
     let tex = squeeze(&uncommented.join(" "), MAX_BYTES);

@@ -17,15 +17,15 @@ use crate::html::structure::{footnotes, media, numbers};
 use crate::html::visibility::Visibility;
 use crate::options::Options;
 
-/// Long addresses and deep indents can make Markdown many times the size of its page.
+/// Long URLs and deep indents can make Markdown many times the size of its page.
 pub(super) const MAX_BYTES: usize = 64 << 20;
 
 /// The Markdown, and the images in it.
-pub(crate) fn render(page: &Page, plan: &Selection, options: &Options) -> Result<(String, Vec<Url>), Error> {
+pub(crate) fn render(page: &Page, selection: &Selection, options: &Options) -> Result<(String, Vec<Url>), Error> {
     let mut renderer =
-        Renderer { page, dom: &page.dom, plan, options, state: State::default(), out: Output::default() };
+        Renderer { page, dom: &page.dom, selection, options, state: State::default(), out: Output::default() };
     renderer.name_footnotes();
-    match plan.title {
+    match selection.title {
         Title::Text(title) => {
             renderer.state.heading = Some(1);
             renderer.out.inline.push_text(title, Format::default());
@@ -36,7 +36,7 @@ pub(crate) fn render(page: &Page, plan: &Selection, options: &Options) -> Result
         Title::None | Title::InPlace(_) => {}
     }
     renderer.out.title_is_written = true;
-    for &root in &plan.roots {
+    for &root in &selection.roots {
         renderer.walk(root);
         renderer.end_block();
     }
@@ -80,22 +80,22 @@ pub(super) struct Output {
     pub(super) lists: Vec<List>,
     pub(super) links: Vec<String>,
     /// The link around a card is written once, not on each of its blocks.
-    pub(super) spent_link: Option<usize>,
-    /// The bytes of addresses and cells, which are held before they are written.
+    pub(super) written_link: Option<usize>,
+    /// The bytes of URLs and cells, which are held before they are written.
     pub(super) held_bytes: usize,
     pub(super) images: Vec<Url>,
     pub(super) seen_images: HashSet<String>,
     pub(super) latest_image: String,
     pub(super) latest_image_end: usize,
-    /// The label of each footnote's marks and note.
-    pub(super) marks: HashMap<NodeId, String>,
+    /// The label of each footnote's references and note.
+    pub(super) references: HashMap<NodeId, String>,
     pub(super) notes: HashMap<NodeId, String>,
     pub(super) task: Option<&'static str>,
     /// A rule is written only between two blocks.
     pub(super) rule_is_due: bool,
     pub(super) title_is_written: bool,
     /// Two elements met with nothing between them, and the second has had no text yet.
-    pub(super) seam: Option<(NodeId, NodeId)>,
+    pub(super) adjacent: Option<(NodeId, NodeId)>,
     pub(super) latest_text: NodeId,
     pub(super) has_typesetter: OnceCell<bool>,
 }
@@ -103,7 +103,7 @@ pub(super) struct Output {
 pub(super) struct Renderer<'a> {
     pub(super) page: &'a Page,
     pub(super) dom: &'a Dom,
-    pub(super) plan: &'a Selection<'a>,
+    pub(super) selection: &'a Selection<'a>,
     pub(super) options: &'a Options,
     pub(super) state: State,
     pub(super) out: Output,
@@ -115,24 +115,24 @@ impl Renderer<'_> {
     }
 
     pub(super) fn is_wanted(&self, node: NodeId) -> bool {
-        self.plan.keep.as_ref().is_none_or(|keep| keep[node])
+        self.selection.keep.as_ref().is_none_or(|keep| keep[node])
     }
 
-    /// A renderer drops a note that nothing refers to, so only pairs with both halves become footnotes.
+    /// Markdown viewers drop a note that nothing refers to, so only pairs of which both parts are kept become footnotes.
     pub(super) fn name_footnotes(&mut self) {
         let mut used = HashSet::default();
-        for &(mark, note) in &self.plan.footnotes {
-            if self.is_wanted(mark) && self.is_wanted(note) {
+        for &(reference, note) in &self.selection.footnotes {
+            if self.is_wanted(reference) && self.is_wanted(note) {
                 let label = self.out.notes.entry(note).or_insert_with(|| {
-                    let label = footnotes::label(self.page, mark);
+                    let label = footnotes::label(self.page, reference);
                     if used.insert(label.clone()) { label } else { format!("{label}-{note}") }
                 });
-                self.out.marks.insert(mark, label.clone());
+                self.out.references.insert(reference, label.clone());
             }
         }
     }
 
-    /// Calls itself only for the cells of a table, inside which tables dissolve.
+    /// Recurses only for the cells of a table, and only once: a table inside a cell is written as plain lines.
     pub(super) fn walk(&mut self, root: NodeId) {
         let dom = self.dom;
         let mut open: Vec<(NodeId, State, Exit)> = Vec::new();
@@ -158,7 +158,7 @@ impl Renderer<'_> {
     /// `None` skips the node's children.
     pub(super) fn visit(&mut self, node: NodeId) -> Option<Exit> {
         let tag = self.dom.tag(node);
-        let is_written_title = self.out.title_is_written && self.plan.title == Title::Hoisted(node);
+        let is_written_title = self.out.title_is_written && self.selection.title == Title::Hoisted(node);
         if !self.is_wanted(node) || is_written_title {
             if tag.is_block() && !self.page.is_hidden(node) {
                 self.end_block();
@@ -205,13 +205,13 @@ impl Renderer<'_> {
     /// The format for content at this point.
     pub(super) fn format(&self) -> Format {
         let format = self.state.format;
-        let is_spent = self.out.spent_link == Some(format.link) && self.state.heading.is_none();
-        if is_spent { Format { marks: format.marks - Marks::LINK, link: 0 } } else { format }
+        let is_written = self.out.written_link == Some(format.link) && self.state.heading.is_none();
+        if is_written { Format { marks: format.marks - Marks::LINK, link: 0 } } else { format }
     }
 
     pub(super) fn text(&mut self, node: NodeId) {
         let text = self.dom.text(node);
-        if self.starts_anew(node) {
+        if self.starts_new_word(node) {
             self.out.inline.space(self.format());
         }
         self.out.latest_text = node;
@@ -227,8 +227,8 @@ impl Renderer<'_> {
     }
 
     /// Whether a text that touches the one before it is a word or a number of its own.
-    pub(super) fn starts_anew(&mut self, node: NodeId) -> bool {
-        let (seam, text) = (self.out.seam.take(), self.dom.text(node));
+    pub(super) fn starts_new_word(&mut self, node: NodeId) -> bool {
+        let (adjacent, text) = (self.out.adjacent.take(), self.dom.text(node));
         let Some(before) = self.out.inline.touching().filter(|_| !self.state.in_code && self.page.is_web()) else {
             return false;
         };
@@ -237,7 +237,7 @@ impl Renderer<'_> {
             let is_shifted = (self.out.inline.latest_marks() | self.state.format.marks).intersects(Marks::SHIFTED);
             return !is_shifted && numbers::are_two(self.page, self.out.latest_text, node);
         }
-        seam.is_some_and(|(left, right)| word_gaps::are_separate(self.dom, left, right, before, text))
+        adjacent.is_some_and(|(left, right)| word_gaps::are_separate(self.dom, left, right, before, text))
     }
 
     pub(super) fn words(&mut self, mut text: &str) {
@@ -273,7 +273,7 @@ impl Renderer<'_> {
             return self.out.inline.line_break(self.format());
         }
         if self.state.format.marks.contains(Marks::LINK) && self.out.inline.ends_in_link(self.state.format.link) {
-            self.out.spent_link = Some(self.state.format.link);
+            self.out.written_link = Some(self.state.format.link);
         }
         let mut text = std::mem::take(&mut self.out.scratch);
         text.clear();

@@ -1,4 +1,4 @@
-//! What counts as a space, a word and a visible character, in any script.
+//! Character classes and word splitting that work in any script.
 
 /// Characters that show nothing, and can carry a message that only a machine reads. Joiners are not among them:
 /// Persian and emoji need those.
@@ -34,7 +34,7 @@ pub(crate) fn is_currency(word: &str) -> bool {
 }
 
 /// Appends the visible characters with single spaces between them, until `out` would pass `max_bytes`.
-/// Returns whether all of them fitted.
+/// Returns whether all of them fit.
 pub(crate) fn push_squeezed(out: &mut String, text: &str, max_bytes: usize) -> bool {
     for c in text.chars().filter(|&c| !is_invisible(c)) {
         let c = if c.is_whitespace() { ' ' } else { c };

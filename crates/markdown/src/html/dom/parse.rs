@@ -1,6 +1,6 @@
 //! Feeds our tokens to html5ever's tree builder, within limits.
 //!
-//! The standard's algorithm has none of its own: it walks the whole stack of open elements for most tags, and reopens
+//! The standard's algorithm has no limits of its own: it walks the whole stack of open elements for most tags, and reopens
 //! unclosed formatting elements without end. The limits count steps, not seconds, so a page gets the same answer on
 //! every machine.
 

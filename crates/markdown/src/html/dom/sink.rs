@@ -11,7 +11,7 @@ use super::tag::Tag;
 use super::tokenizer::MAX_ATTRIBUTES;
 use super::tree::{Span, Strings};
 
-/// Links are indices, and 0 (the root, which nothing points to but as a parent) means none.
+/// Links are indices. 0 is the root as a parent, and means "none" in every other link.
 #[derive(Debug)]
 pub(super) struct Linked {
     pub(super) tag: Tag,
@@ -97,7 +97,7 @@ impl Tree {
     }
 }
 
-/// Carries its own name, because the tree builder asks for names far more often than for anything else.
+/// A handle carries its own name, because the tree builder asks for names far more often than for anything else.
 #[derive(Clone, Debug)]
 pub(super) struct Handle {
     id: u32,

@@ -1,4 +1,4 @@
-//! Our tokenizer against html5ever's, on seeded soup.
+//! Compares our tokenizer with html5ever's on seeded random markup.
 
 use std::cell::RefCell;
 use std::fmt::Write;
@@ -10,7 +10,7 @@ use super::entities::{Context, decode};
 use super::tokenizer::{Token, Tokenizer};
 
 #[rustfmt::skip]
-const SOUP: &[&str] = &[
+const FRAGMENTS: &[&str] = &[
     "<", ">", "</", "/", "/>", "<p", "<A ", "</p", "<script>", "</script>", "</SCRIPT ", "<script ", "<style>", "</style>", "<!--", "-->", "--!>",
     "-", "<!", "<?", "=", "\"", "'", " ", "\n", "b", "c=d", "港", "&", "&amp", "&notin;", "&noti", "&#x41", "&#150;", "&#", "&#xD800;", ";",
 ];
@@ -78,11 +78,11 @@ fn ours(html: &str) -> String {
 }
 
 #[test]
-fn the_tokens_are_those_of_html5ever() {
+fn tokens_match_html5ever() {
     let mut state = 1_u64;
     let mut pick = || {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        SOUP[(state >> 33) as usize % SOUP.len()]
+        FRAGMENTS[(state >> 33) as usize % FRAGMENTS.len()]
     };
     for round in 0..20_000 {
         let html: String = (0..=round % 16).map(|_| pick()).collect();

@@ -1,7 +1,7 @@
-//! Cuts HTML into tags and text, as ranges of the input.
+//! Splits HTML into tags and text, as ranges of the input.
 //!
 //! html5ever's own tokenizer copies every attribute and script a character at a time, and is quadratic in a tag's
-//! attributes. This one jumps between delimiters, and a differential test holds it to the same tokens.
+//! attributes. This one jumps between delimiters, and a differential test checks that both give the same tokens.
 
 use std::ops::Range;
 

@@ -92,7 +92,7 @@ impl Dom {
         &self.nodes[node].name
     }
 
-    /// An address that no other node has.
+    /// A reference whose memory address identifies the node.
     pub(crate) fn identity(&self, node: NodeId) -> &impl Sized {
         &self.nodes[node]
     }

@@ -1,4 +1,4 @@
-//! Code blocks as their authors typed them, whatever a highlighter wrapped around them.
+//! Finds code blocks, and reads their text without what a highlighter wrapped around it.
 
 use super::controls::is_copy_button;
 use crate::html::dom::{Dom, NodeId, Tag};
@@ -7,16 +7,17 @@ use crate::html::visibility::Visibility;
 use crate::text::{is_invisible, mentions};
 
 /// How many nodes are searched to classify an element.
-const GLANCE: usize = 24;
+const SEARCHED_NODES: usize = 24;
 
 pub(crate) fn is_code_block(page: &Page, node: NodeId) -> bool {
     let dom = &page.dom;
     match dom.tag(node) {
         tag if tag.is_preformatted() => true,
+        _ if !page.is_web() => false,
         Tag::Table => has_gutter(dom, node),
         Tag::Code => {
             let is_alone = || dom.children(dom.parent(node)).take(4).all(|other| other == node || is_blank(dom, other));
-            let mut inside = dom.subtree(node).take(16 * GLANCE);
+            let mut inside = dom.subtree(node).take(16 * SEARCHED_NODES);
             let keeps_lines =
                 page.visibility[node].intersects(Visibility::KEEPS_LINES | Visibility::BLOCK) || is_alone();
             keeps_lines
@@ -39,11 +40,12 @@ fn is_blank(dom: &Dom, node: NodeId) -> bool {
 }
 
 fn has_gutter(dom: &Dom, table: NodeId) -> bool {
-    let Some(cell) = dom.subtree(table).take(GLANCE).find(|&node| matches!(dom.tag(node), Tag::Td | Tag::Th)) else {
+    let Some(cell) = dom.subtree(table).take(SEARCHED_NODES).find(|&node| matches!(dom.tag(node), Tag::Td | Tag::Th))
+    else {
         return false;
     };
     let Some(code) = dom.next_element(cell).filter(|_| dom.tag(cell) == Tag::Td) else { return false };
-    let has_pre = |cell: NodeId| dom.subtree(cell).take(GLANCE).any(|node| dom.tag(node) == Tag::Pre);
+    let has_pre = |cell: NodeId| dom.subtree(cell).take(SEARCHED_NODES).any(|node| dom.tag(node) == Tag::Pre);
     let is_named =
         dom.classes(cell).any(is_gutter_class) && (has_pre(code) || mentions(dom.class(code), &["code", "line"]));
     (is_named || (has_pre(cell) && has_pre(code))) && is_only_numbers(dom, cell)
@@ -69,7 +71,7 @@ fn is_gutter_class(class: &str) -> bool {
 fn is_only_numbers(dom: &Dom, node: NodeId) -> bool {
     let is_numeric =
         |text: &str| text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || matches!(c, '.' | ':' | '|'));
-    dom.subtree(node).take(16 * GLANCE).all(|inner| is_numeric(dom.text(inner)))
+    dom.subtree(node).take(16 * SEARCHED_NODES).all(|inner| is_numeric(dom.text(inner)))
 }
 
 fn is_decoration(dom: &Dom, node: NodeId) -> bool {
@@ -158,11 +160,14 @@ fn push_code_text(code: &mut String, text: &str) {
 }
 
 pub(crate) fn language(dom: &Dom, root: NodeId) -> Option<String> {
-    let last_cell =
-        dom.subtree(root).take(GLANCE).find(|&node| dom.tag(node) == Tag::Td).and_then(|cell| dom.next_element(cell));
+    let last_cell = dom
+        .subtree(root)
+        .take(SEARCHED_NODES)
+        .find(|&node| dom.tag(node) == Tag::Td)
+        .and_then(|cell| dom.next_element(cell));
     let inside = dom
         .subtree(last_cell.unwrap_or(root))
-        .take(GLANCE)
+        .take(SEARCHED_NODES)
         .filter(|&node| matches!(dom.tag(node), Tag::Code | Tag::Pre));
     let around = dom.ancestors(root).take(3).take_while(|&node| matches!(dom.tag(node), Tag::Div | Tag::Figure));
     let name = inside.chain([root]).chain(around).find_map(|node| declared_language(dom, node))?.to_ascii_lowercase();

@@ -4,23 +4,55 @@ use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::page::Page;
 use crate::text::{is_invisible, mentions};
 
+/// A control is a small element. A larger one holds content.
+const MAX_NODES: usize = 24;
+const MAX_LABEL_BYTES: usize = 60;
+
+/// The stems of "copy" and "copied" in the languages that we know.
+const COPY_WORDS: &[&str] =
+    &["copy", "copi", "kopier", "clipboard", "复制", "複製", "コピー", "복사", "копир", "Копир"];
+/// The whole labels that make any button a copy button.
+#[rustfmt::skip]
+const COPY_LABELS: &[&str] = &[
+    "copy", "copy code", "copied", "copied!", "copy to clipboard", "copier", "copiar", "kopieren", "复制", "复制代码",
+    "複製", "コピー", "복사", "копировать",
+];
+
+/// Whether the element is a button that copies something. Its text must say so, because a class such as `copy-block`
+/// or `copy-code` can as well name prose or a coupon.
 pub(crate) fn is_copy_button(dom: &Dom, node: NodeId) -> bool {
-    let says_copy = |text: &str| {
-        let text = text.trim_ascii().to_lowercase();
-        matches!(text.as_str(), "copy" | "copy code" | "copied" | "copied!" | "copy to clipboard" | "复制" | "复制代码")
+    if dom.subtree(node).len() > MAX_NODES {
+        return false;
+    }
+    let texts = || {
+        let is_text = |&inner: &NodeId| !dom.tag(dom.parent(inner)).is_unrendered();
+        dom.subtree(node).filter(is_text).map(|inner| dom.text(inner).trim()).filter(|text| !text.is_empty())
     };
-    let names =
-        ["copy-b", "copybtn", "copybutton", "copy_b", "btn-copy", "copy-code", "clipboard", "code-copy", "hljs-button"];
-    dom.subtree(node).len() <= 24
-        && !dom.subtree(node).any(|inner| matches!(dom.tag(inner), Tag::Pre | Tag::Code))
-        && (mentions(dom.class(node), &names)
-            || (dom.tag(node) == Tag::Button && dom.subtree(node).any(|inner| says_copy(dom.text(inner)))))
+    let is_label = |text: &str| text.len() <= MAX_LABEL_BYTES && COPY_LABELS.contains(&text.to_lowercase().as_str());
+    let says_copy = |text: &str| text.len() <= MAX_LABEL_BYTES && mentions(text, COPY_WORDS);
+    let is_copy_button = (dom.tag(node) == Tag::Button && texts().any(is_label))
+        || (is_named_copy_button(dom, node) && texts().all(says_copy));
+    is_copy_button && !dom.subtree(node).any(|inner| matches!(dom.tag(inner), Tag::Pre | Tag::Code))
 }
 
-/// A heading's `¶`, a footnote's `↩` and a wiki's `[edit]`, which mean nothing away from the page.
+fn is_named_copy_button(dom: &Dom, node: NodeId) -> bool {
+    const CONTROLS: &[&str] = &["btn", "button", "code", "clipboard", "icon"];
+    // This runs for most elements of a page, so it first looks for a rare pair of letters.
+    let class = dom.class(node);
+    class.as_bytes().windows(2).any(|pair| matches!(pair, b"py" | b"pb" | b"lj"))
+        && dom.classes(node).any(|class| {
+            class == "hljs-button"
+                || (mentions(class, &["copy", "clipboard"])
+                    && (dom.tag(node) == Tag::Button || mentions(class, CONTROLS))
+                    && !mentions(class, &["copyright"]))
+        })
+}
+
+/// Whether the element is a heading's `¶`, a footnote's `↩` or a wiki's `[edit]`.
 pub(crate) fn is_anchor_control(page: &Page, node: NodeId) -> bool {
     let dom = &page.dom;
     match dom.tag(node) {
+        _ if !page.is_web() => false,
         Tag::A if dom.subtree(node).len() <= 8 && dom.attr(node, "href").is_some_and(|href| href.contains('#')) => {
             let is_sign = |c: char| c.is_whitespace() || is_invisible(c) || "¶#§🔗↩↵⤴^↑\u{FE0E}\u{FE0F}".contains(c);
             dom.subtree(node).all(|inner| {

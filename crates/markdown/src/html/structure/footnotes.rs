@@ -1,4 +1,4 @@
-//! Pairs footnote marks with their notes.
+//! Pairs footnote references with their notes.
 
 use foldhash::HashMap;
 
@@ -6,19 +6,19 @@ use crate::html::dom::{NodeId, Tag};
 use crate::html::page::Page;
 use crate::text::mentions;
 
-/// A page has few marks of any one note, and a note is short.
+/// A larger target is a section of the page, not a note.
 const MAX_NOTE_NODES: usize = 400;
 
-/// Each mark (a link) with its note, in the order of the marks.
+/// Each reference (a link) with its note, in the order of the references.
 pub(crate) fn pairs(page: &Page) -> Vec<(NodeId, NodeId)> {
     let dom = &page.dom;
-    let marks: Vec<(NodeId, &str)> = dom
+    let references: Vec<(NodeId, &str)> = dom
         .all(Tag::A)
         .filter(|&link| !page.is_hidden(link) && dom.subtree(link).len() <= 10)
         .filter_map(|link| Some((link, dom.attr(link, "href")?.split_once('#')?.1)))
-        .filter(|&(link, _)| is_mark(page, link))
+        .filter(|&(link, _)| is_reference(page, link))
         .collect();
-    if marks.is_empty() {
+    if references.is_empty() {
         return Vec::new();
     }
     let mut targets: HashMap<&str, NodeId> = HashMap::default();
@@ -26,7 +26,7 @@ pub(crate) fn pairs(page: &Page) -> Vec<(NodeId, NodeId)> {
         let name = dom.attr(node, "id").or_else(|| dom.attr(node, "name").filter(|_| dom.tag(node) == Tag::A));
         targets.extend(name.map(|name| (name, node)));
     }
-    let note = |mark: NodeId, id: &str| {
+    let note = |reference: NodeId, id: &str| {
         let target = *targets.get(id)?;
         // An anchor at the start of a paragraph stands for the paragraph.
         let is_first = |node: NodeId| {
@@ -38,21 +38,21 @@ pub(crate) fn pairs(page: &Page) -> Vec<(NodeId, NodeId)> {
         let note = around.find(|&node| dom.tag(node).is_block() || !is_first(node))?;
         let is_note = matches!(dom.tag(note), Tag::Li | Tag::P | Tag::Div | Tag::Aside)
             && dom.subtree(note).len() <= MAX_NOTE_NODES;
-        (is_note && note > mark).then_some((mark, note))
+        (is_note && note > reference).then_some((reference, note))
     };
-    marks.into_iter().filter_map(|(mark, id)| note(mark, id)).collect()
+    references.into_iter().filter_map(|(reference, id)| note(reference, id)).collect()
 }
 
-fn is_mark(page: &Page, link: NodeId) -> bool {
+fn is_reference(page: &Page, link: NodeId) -> bool {
     let dom = &page.dom;
     let is_raised = dom.tag(dom.parent(link)) == Tag::Sup || dom.subtree(link).any(|inner| dom.tag(inner) == Tag::Sup);
     let is_named = dom.attr(link, "role") == Some("doc-noteref") || mentions(dom.class(link), &["footnote", "noteref"]);
     (is_raised || is_named) && !label(page, link).is_empty()
 }
 
-/// The mark's own number or letter, so that a reader can match it with the page.
-pub(crate) fn label(page: &Page, mark: NodeId) -> String {
-    let text = page.text_of(mark, 24);
+/// The reference's own number or letter, so that a reader can match it with the page.
+pub(crate) fn label(page: &Page, reference: NodeId) -> String {
+    let text = page.text_of(reference, 24);
     let label: String = text.chars().filter(char::is_ascii_alphanumeric).collect();
     match label.len() {
         0 if text.contains(['*', '†', '‡']) => "note".to_owned(),

@@ -1,4 +1,4 @@
-//! Mathematics as TeX, from whichever copy of a formula a typesetter left in the page.
+//! Finds formulas, and reads their TeX from whichever copy a typesetter left in the page.
 
 use super::mathml;
 use crate::html::dom::{Dom, NodeId, Tag};

@@ -1,4 +1,4 @@
-//! Presentation MathML as TeX, for formulas that carry no source.
+//! Converts presentation MathML to TeX, for formulas that carry no source.
 
 use crate::html::dom::{Dom, NodeId, Tag};
 

@@ -1,4 +1,4 @@
-//! The addresses of links, images and players.
+//! Finds the URLs of links, images and players.
 
 use url::Url;
 
@@ -6,7 +6,7 @@ use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::page::{MAX_URL_BYTES, Page, is_web};
 use crate::text::{is_invisible, mentions};
 
-/// Lazy loaders keep the real address in these, and a placeholder in `src`.
+/// Lazy loaders keep the real URL in these, and a placeholder in `src`.
 const LAZY_SOURCES: [&str; 9] = [
     "data-src",
     "data-original",
@@ -21,46 +21,44 @@ const LAZY_SOURCES: [&str; 9] = [
 const SOURCE_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "srcset"];
 const ICON_PIXELS: f32 = 32.0;
 
-/// An absolute address, or the page's own words for it when there is nothing to resolve them against.
-pub(crate) enum Address<'a> {
+/// An absolute URL, or the reference as it was written when the page has no base URL.
+pub(crate) enum Href<'a> {
     Absolute(Url),
     Relative(&'a str),
 }
 
-impl Address<'_> {
+impl Href<'_> {
     pub(crate) fn as_str(&self) -> &str {
         match self {
-            Address::Absolute(url) => url.as_str(),
-            Address::Relative(reference) => reference,
+            Href::Absolute(url) => url.as_str(),
+            Href::Relative(reference) => reference,
         }
     }
 }
 
-fn address<'a>(page: &Page, reference: &'a str) -> Option<Address<'a>> {
+fn href<'a>(page: &Page, reference: &'a str) -> Option<Href<'a>> {
     let reference = reference.trim_ascii();
     if reference.is_empty() || reference == "#" || reference.len() > MAX_URL_BYTES {
         return None;
     }
     match page.resolve(reference) {
-        Some(url) => {
-            (is_web(&url) || matches!(url.scheme(), "mailto" | "tel" | "ftp")).then_some(Address::Absolute(url))
-        }
-        None if reference.starts_with("//") => Url::parse(&format!("https:{reference}")).ok().map(Address::Absolute),
+        Some(url) => (is_web(&url) || matches!(url.scheme(), "mailto" | "tel" | "ftp")).then_some(Href::Absolute(url)),
+        None if reference.starts_with("//") => Url::parse(&format!("https:{reference}")).ok().map(Href::Absolute),
         None => {
             let has_scheme = reference.split(['/', '?', '#']).next().is_some_and(|start| start.contains(':'));
             (page.base.is_none() && !has_scheme && !reference.contains(is_invisible))
-                .then_some(Address::Relative(reference))
+                .then_some(Href::Relative(reference))
         }
     }
 }
 
-pub(crate) fn link(page: &Page, node: NodeId) -> Option<Address<'_>> {
-    address(page, page.dom.attr(node, "href")?)
+pub(crate) fn link(page: &Page, node: NodeId) -> Option<Href<'_>> {
+    href(page, page.dom.attr(node, "href")?)
 }
 
 pub(crate) enum Image<'a> {
-    Picture(Address<'a>),
-    /// An emoji drawn as a picture, or a tick in a table: its alternative text is the content.
+    Content(Href<'a>),
+    /// An emoji drawn as an image, or a tick in a table: its alternative text is the content.
     Symbol,
     Decoration,
 }
@@ -73,7 +71,7 @@ pub(crate) fn image(page: &Page, node: NodeId) -> Image<'_> {
     {
         return Image::Symbol;
     }
-    // The copy for browsers without scripts has the real address, and the placeholder beside it has the place.
+    // A placeholder image may have its real URL in the `noscript` element beside it.
     let fallback = [dom.next_element(node), dom.previous_element(node)].into_iter().flatten().find_map(|sibling| {
         let inner = dom
             .subtree(sibling)
@@ -90,10 +88,10 @@ pub(crate) fn image(page: &Page, node: NodeId) -> Image<'_> {
     let sources = dom.child_elements(parent).take(if dom.tag(parent) == Tag::Picture { 8 } else { 0 });
     let own = Some(node).filter(|_| is_lazy);
     let found = own.into_iter().chain(fallback).chain([node]).chain(sources).find_map(|node| source(page, node));
-    found.map_or(Image::Decoration, Image::Picture)
+    found.map_or(Image::Decoration, Image::Content)
 }
 
-fn source(page: &Page, node: NodeId) -> Option<Address<'_>> {
+fn source(page: &Page, node: NodeId) -> Option<Href<'_>> {
     let attr = |name| page.dom.attr(node, name);
     let is_real = |reference: &&str| {
         let file = reference.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
@@ -113,12 +111,11 @@ fn source(page: &Page, node: NodeId) -> Option<Address<'_>> {
     };
     let lazy = LAZY_SOURCES.into_iter().filter_map(attr);
     let sets = SOURCE_SETS.into_iter().filter_map(attr).filter_map(largest_candidate);
-    let mut found =
-        lazy.chain(sets).chain(attr("src")).filter(is_real).filter_map(|reference| address(page, reference));
-    found.find(|found| !matches!(found, Address::Absolute(url) if !is_web(url)))
+    let mut found = lazy.chain(sets).chain(attr("src")).filter(is_real).filter_map(|reference| href(page, reference));
+    found.find(|found| !matches!(found, Href::Absolute(url) if !is_web(url)))
 }
 
-/// Addresses in a `srcset` may hold commas, so it is split at spaces first, as the standard does.
+/// URLs in a `srcset` may hold commas, so it is split at spaces first, as the standard does.
 fn largest_candidate(mut set: &str) -> Option<&str> {
     let mut best: Option<(f32, &str)> = None;
     loop {
@@ -147,8 +144,8 @@ fn is_small(dom: &Dom, node: NodeId) -> bool {
     (is_sized_small && !is_responsive) || dom.classes(node).any(|class| class == "icon" || class.ends_with("avatar"))
 }
 
-/// What a video, a recording or an embedded player plays.
-pub(crate) fn player(page: &Page, node: NodeId) -> Option<Address<'_>> {
+/// The URL that a video, an audio element or an embedded player plays.
+pub(crate) fn player(page: &Page, node: NodeId) -> Option<Href<'_>> {
     let dom = &page.dom;
     let sources = dom.child_elements(node).filter(|&child| dom.tag(child) == Tag::Source);
     let reference =
@@ -157,10 +154,10 @@ pub(crate) fn player(page: &Page, node: NodeId) -> Option<Address<'_>> {
         Tag::Iframe => mentions(reference, &["/embed/", "player"]),
         _ => dom.attr(node, "controls").is_some(),
     };
-    address(page, reference).filter(|_| is_player)
+    href(page, reference).filter(|_| is_player)
 }
 
-/// The picture in a `noscript` that no placeholder stands beside.
+/// The image in a `noscript` element, if no placeholder is beside it.
 pub(crate) fn noscript_image(page: &Page, node: NodeId) -> Option<NodeId> {
     let dom = &page.dom;
     if dom.tag(node) != Tag::Noscript

@@ -1,4 +1,4 @@
-//! Where digits meet digits with only markup between them.
+//! Decides what two runs of digits mean when only markup is between them.
 //!
 //! They may be one number that an editor cut in two, an amount and its cents, or two numbers that a style sheet sets
 //! apart. A wrong guess changes the number.
@@ -9,7 +9,7 @@ use crate::html::visibility::Visibility;
 use crate::text::{is_currency, mentions};
 
 /// How many nodes between two texts, and how many elements around each, are looked at.
-const REACH: usize = 12;
+const SEARCHED_NODES: usize = 12;
 
 /// Whether `node` holds the cents of the amount that `before` ends with, as in `$39<sup>99</sup>`.
 pub(crate) fn is_cents(page: &Page, node: NodeId, before: &str) -> bool {
@@ -70,11 +70,11 @@ pub(crate) fn are_two(page: &Page, left: NodeId, right: NodeId) -> bool {
             && !page.is_hidden(node)
             && (matches!(dom.tag(node), Tag::Img | Tag::Svg | Tag::Input) || !dom.class(node).is_empty())
     };
-    if (left + 1..right).take(REACH).any(is_icon) {
+    if (left + 1..right).take(SEARCHED_NODES).any(is_icon) {
         return true;
     }
-    let closed = || dom.ancestors(left).take(REACH).take_while(|&outer| dom.end(outer) <= right);
-    let opened = || dom.ancestors(right).take(REACH).take_while(|&outer| outer > left);
+    let closed = || dom.ancestors(left).take(SEARCHED_NODES).take_while(|&outer| dom.end(outer) <= right);
+    let opened = || dom.ancestors(right).take(SEARCHED_NODES).take_while(|&outer| outer > left);
     let address = |node: NodeId| dom.attr(node, "href");
     if closed().chain(opened()).any(|node| matches!(dom.tag(node), Tag::Del | Tag::S | Tag::Strike | Tag::Time))
         || closed().find_map(address).zip(opened().find_map(address)).is_some_and(|(one, other)| one != other)
@@ -90,9 +90,10 @@ pub(crate) fn are_two(page: &Page, left: NodeId, right: NodeId) -> bool {
     if before != after {
         return true;
     }
-    // Like elements in a row are a template's fields, but in a paragraph an editor's, and of one digit a counter's.
+    // Adjacent elements of one kind are usually the separate fields of a template. They are one number inside a
+    // paragraph, where an editor split the text, and when each holds one digit of a counter.
     let (Some(first), Some(second)) = (closed().last(), opened().last()) else { return false };
-    let holder = dom.ancestors(right).take(REACH).map(|outer| dom.tag(outer)).find(|tag| tag.is_block());
+    let holder = dom.ancestors(right).take(SEARCHED_NODES).map(|outer| dom.tag(outer)).find(|tag| tag.is_block());
     let is_field = |node: NodeId| matches!(dom.tag(node), Tag::Span | Tag::Other) && dom.attr(node, "style").is_none();
     matches!(holder, Some(Tag::Div | Tag::Li))
         && is_field(first)

@@ -1,7 +1,8 @@
-//! Data tables as grids, in which every value stands under its heading.
+//! Tells data tables from layout tables, and finds their rows and cells.
 
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::page::Page;
+use crate::html::visibility::Visibility;
 
 pub(crate) const MAX_COLUMNS: usize = 256;
 /// A grid may have this many slots for each cell of the source. Past that, spans are ignored.
@@ -16,7 +17,7 @@ pub(crate) struct Row {
     pub(crate) cells: Vec<NodeId>,
 }
 
-/// The element's rows, or `None` if it is no table or only lays out the page.
+/// The element's rows, or `None` if it is not a table or only lays out the page.
 pub(crate) fn data_table(page: &Page, node: NodeId) -> Option<Table> {
     let dom = &page.dom;
     let table = match dom.tag(node) {
@@ -27,11 +28,15 @@ pub(crate) fn data_table(page: &Page, node: NodeId) -> Option<Table> {
     let cells = || table.rows.iter().flat_map(|row| &row.cells).copied();
     let columns = table.rows.iter().map(|row| row.cells.len()).max()?;
     let has_headings = cells().any(|cell| is_heading_cell(dom, cell)) || is_in_head(dom, &table.rows[0]);
+    if !page.is_web() && has_headings {
+        let is_grid = columns <= MAX_COLUMNS && cells().count() * MAX_SLOTS_PER_CELL >= columns * table.rows.len();
+        return is_grid.then_some(table);
+    }
     let is_declared_layout = matches!(dom.attr(node, "role"), Some("presentation" | "none"));
     let is_data = columns <= MAX_COLUMNS
         && (columns > 1 || (table.rows.len() > 2 && is_heading_cell(dom, table.rows[0].cells[0])))
         && (has_headings || (table.rows.len() > 1 && !is_declared_layout))
-        && !cells().any(|cell| holds_a_document(dom, cell, has_headings))
+        && !cells().any(|cell| is_too_large_for_a_cell(dom, cell, has_headings))
         && cells().count() * MAX_SLOTS_PER_CELL >= columns * table.rows.len();
     is_data.then_some(table)
 }
@@ -40,13 +45,18 @@ fn html_table(page: &Page, node: NodeId) -> Table {
     let dom = &page.dom;
     let shown = |parent: NodeId| dom.child_elements(parent).filter(|&child| !page.is_hidden(child));
     let mut table = Table { caption: shown(node).find(|&child| dom.tag(child) == Tag::Caption), rows: Vec::new() };
-    let is_cell = |&cell: &NodeId| matches!(dom.tag(cell), Tag::Td | Tag::Th);
+    let is_cell = |&cell: &NodeId| matches!(dom.tag(cell), Tag::Td | Tag::Th) && has_column(page, cell);
     for section in [Tag::Thead, Tag::Tbody, Tag::Tfoot] {
         let rows = shown(node).filter(|&child| dom.tag(child) == section).flat_map(shown);
-        let rows = rows.map(|row| Row { node: row, cells: shown(row).filter(is_cell).collect() });
+        let rows = rows.map(|row| Row { node: row, cells: dom.child_elements(row).filter(is_cell).collect() });
         table.rows.extend(rows.filter(|row| !row.cells.is_empty()));
     }
     table
+}
+
+/// A cell that is transparent or for screen readers still has its column, so the cells after it must not move left.
+fn has_column(page: &Page, cell: NodeId) -> bool {
+    !page.visibility[cell].contains(Visibility::DISPLAY_NONE) && !page.is_hidden(page.dom.parent(cell))
 }
 
 /// A table built of `div`s with roles. `None` if any of its text is outside a cell, and would be lost.
@@ -57,8 +67,8 @@ fn aria_table(page: &Page, root: NodeId) -> Option<Table> {
         let role = dom.attr(node, "role").unwrap_or("");
         let is_cell = matches!(role, "cell" | "gridcell" | "columnheader" | "rowheader");
         match role {
+            _ if is_cell && has_column(page, node) => rows.last_mut()?.cells.push(node),
             _ if page.is_hidden(node) => {}
-            _ if is_cell => rows.last_mut()?.cells.push(node),
             "row" => rows.push(Row { node, cells: Vec::new() }),
             "table" | "grid" => return None,
             _ if !dom.text(node).trim().is_empty() => return None,
@@ -75,7 +85,7 @@ pub(crate) fn is_heading_cell(dom: &Dom, cell: NodeId) -> bool {
 }
 
 /// Whether a cell holds more than one line of a Markdown table could.
-fn holds_a_document(dom: &Dom, cell: NodeId, has_headings: bool) -> bool {
+fn is_too_large_for_a_cell(dom: &Dom, cell: NodeId, has_headings: bool) -> bool {
     let (mut bytes, mut blocks, mut headings) = (0, 0, 0);
     for node in dom.subtree(cell).skip(1) {
         match dom.tag(node) {

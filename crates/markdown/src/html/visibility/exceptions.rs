@@ -1,10 +1,9 @@
-//! The signs that hidden text is meant to be read after all.
+//! Recognises hidden content that a reader will see: after a click, a fade-in or a script.
 
 use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
-use super::Visibility;
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::text::mentions;
 
@@ -22,9 +21,9 @@ const OWN_PANEL_WORDS: &[&str] = &[
 ];
 const FADE_WORDS: &[&str] = &["fade", "anim", "reveal", "aos", "wow", "invisible", "motion", "appear", "scroll"];
 
-pub(super) struct Evidence<'a> {
+pub(super) struct Exceptions<'a> {
     dom: &'a Dom,
-    /// Most pages hide little, so these are found on first need.
+    /// Most pages hide little, so these are computed on first use.
     controlled: OnceCell<HashSet<&'a str>>,
     totals: OnceCell<Vec<Totals>>,
 }
@@ -38,9 +37,9 @@ struct Totals {
     headlines: u32,
 }
 
-impl<'a> Evidence<'a> {
-    pub(super) fn gather(dom: &'a Dom) -> Self {
-        Evidence { dom, controlled: OnceCell::new(), totals: OnceCell::new() }
+impl<'a> Exceptions<'a> {
+    pub(super) fn new(dom: &'a Dom) -> Self {
+        Exceptions { dom, controlled: OnceCell::new(), totals: OnceCell::new() }
     }
 
     fn within(&self, node: NodeId) -> Totals {
@@ -73,7 +72,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// A page that hides all of itself is waiting for a script or a dialog.
+    /// Whether the node holds nearly all of the page. Such a page is hidden only until a script has run.
     pub(super) fn is_whole_page(&self, node: NodeId) -> bool {
         let (own, page) = (self.within(node), self.within(0));
         matches!(self.dom.tag(node), Tag::Html | Tag::Body)
@@ -84,7 +83,7 @@ impl<'a> Evidence<'a> {
             || (own.text > 500 && page.text - own.text < 100 && page.landmarks == 0)
     }
 
-    /// Forums such as Discourse serve the whole thread in `noscript`. Elsewhere it holds a plea to enable scripts.
+    /// Forums such as Discourse serve the whole thread in `noscript`. Elsewhere it asks the reader to enable scripts.
     pub(super) fn noscript_is_content(&self, node: NodeId) -> bool {
         let (own, page) = (self.within(node), self.within(0));
         own.noscript_text > page.text / 2 && (own.noscript_text > 400 || own.landmarks > 0) && {
@@ -152,80 +151,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// A neighbour's string is read once for each of many nodes, so only its start counts.
+/// The start of a neighbour's string. Many nodes may each read it, so its length must be bounded.
 fn short(text: &str) -> &str {
     &text[..text.floor_char_boundary(200)]
-}
-
-/// What widely used class names do, for the style sheets that a page links and we do not fetch.
-pub(super) fn conventional_look(class: &str) -> Visibility {
-    match class {
-        "sr-only"
-        | "visually-hidden"
-        | "visuallyhidden"
-        | "screen-reader-text"
-        | "screen-reader-only"
-        | "screenreader-only"
-        | "show-for-sr"
-        | "a-offscreen"
-        | "element-invisible"
-        | "u-visually-hidden"
-        | "govuk-visually-hidden"
-        | "assistive-text"
-        | "u-srOnly"
-        | "v-visible-sr"
-        | "offscreen" => Visibility::SCREEN_READER_ONLY,
-        "line-through" | "strikethrough" | "strike" | "text-decoration-line-through" | "a-text-strike" => {
-            Visibility::STRUCK
-        }
-        "old-price" | "price-old" | "oldprice" | "oldPrice" | "was-price" | "price-was" | "compare-at-price" => {
-            Visibility::STRUCK
-        }
-        "sup" | "superscript" | "align-super" => Visibility::RAISED,
-        "subscript" | "align-sub" => Visibility::LOWERED,
-        "block" | "d-block" | "flex" | "d-flex" => Visibility::BLOCK,
-        "whitespace-pre-wrap" | "whitespace-pre-line" => Visibility::KEEPS_LINES,
-        _ => Visibility::empty(),
-    }
-}
-
-/// Tailwind's `hidden md:block` and Bootstrap's `d-none d-md-block`.
-pub(super) fn shows_on_wide_screens(class: &str) -> bool {
-    let shown = match class.as_bytes() {
-        [b'd', b'-', _, _, b'-', shown @ ..] | [b's' | b'm' | b'l' | b'x', _, b':', shown @ ..] => shown,
-        _ => return false,
-    };
-    [&b"block"[..], b"flex", b"inline", b"grid", b"table", b"not-sr-only"].iter().any(|word| shown.starts_with(word))
-}
-
-/// Shops draw a price in pieces, hide those from screen readers, and put the plain price beside them.
-/// The plain one is kept, but only when its digits are the ones that are drawn and it says little else.
-pub(super) fn prefer_spoken_numbers(dom: &Dom, looks: &mut [Visibility]) {
-    const MAX_NODES: usize = 24;
-    const MAX_LETTERS: usize = 16;
-    let number = |node: NodeId| {
-        let text = (dom.subtree(node).len() <= MAX_NODES).then(|| dom.text_content(node))?;
-        let digits: String = text.chars().filter(char::is_ascii_digit).collect();
-        (!digits.is_empty() && text.chars().filter(|c| c.is_alphabetic()).count() <= MAX_LETTERS).then_some(digits)
-    };
-    for drawn in 0..dom.len() {
-        if looks[drawn] & (Visibility::ARIA_HIDDEN | Visibility::HIDDEN) != Visibility::ARIA_HIDDEN {
-            continue;
-        }
-        let Some(digits) = number(drawn) else { continue };
-        let is_twin = |&spoken: &NodeId| {
-            !looks[spoken].contains(Visibility::ARIA_HIDDEN)
-                && !dom.tag(spoken).is_unrendered()
-                && number(spoken).as_ref() == Some(&digits)
-        };
-        if let Some(spoken) = dom.previous_element(drawn).into_iter().chain(dom.next_element(drawn)).find(is_twin) {
-            let struck = looks[drawn] & Visibility::STRUCK;
-            looks[dom.subtree(drawn)].fill(Visibility::HIDDEN);
-            looks[spoken] = (looks[spoken] - Visibility::HIDDEN) | struck;
-            for node in dom.subtree(spoken).skip(1) {
-                let is_hidden = dom.tag(node).is_unrendered() || looks[dom.parent(node)].contains(Visibility::HIDDEN);
-                looks[node].set(Visibility::HIDDEN, is_hidden);
-            }
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! The ticks and crosses that comparison tables draw as icons. Without them, yes and no are both an empty cell.
+//! Reads the ticks and crosses that comparison tables draw as icons. Without them, yes and no are both an empty cell.
 
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};

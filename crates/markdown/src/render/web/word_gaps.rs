@@ -1,4 +1,4 @@
-//! Where two elements meet with no space between them in the source.
+//! Decides whether two elements with no space between them in the source hold separate words.
 //!
 //! A style sheet that we do not have may set them apart.
 
@@ -15,7 +15,7 @@ pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
             && (first.is_alphanumeric() || is_currency_sign(first));
     }
     let is_price_pair = last.is_ascii_digit() && is_currency_sign(first) && !is_one_character;
-    let starts_anew = if first.is_ascii_digit() {
+    let starts_new_word = if first.is_ascii_digit() {
         last.is_lowercase() || matches!(last, '%' | ')')
     } else if first.is_uppercase() || is_currency_sign(first) {
         last.is_lowercase()
@@ -23,7 +23,8 @@ pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
     } else {
         last.is_ascii_digit() && first.is_lowercase() && !is_ideographic(first) && after.len() > 3
     };
-    // A template's fields, such as a unit and an ingredient. Editors number their classes, and write paragraphs.
+    // A template's fields, such as a unit and an ingredient, are separate words. An editor's runs are not: they have
+    // numbered classes, and are in paragraphs.
     let are_fields = || {
         let role = |node| dom.classes(node).next().filter(|class| !class.contains(|c: char| c.is_ascii_digit()));
         dom.tag(dom.parent(left)) == Tag::Li
@@ -32,14 +33,14 @@ pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
     };
     is_price_pair
         || (last.is_lowercase() && first.is_lowercase() && are_fields())
-        || (starts_anew
+        || (starts_new_word
             && (is_styled(left)
                 || is_styled(right)
                 || (dom.tag(left) == Tag::Span && dom.tag(right) == Tag::Span && !last.is_ascii_digit())))
 }
 
 /// Whether a `sup` holds something that means the same on the line: `™`, `$`, or the `th` of `4th`.
-pub(crate) fn is_raised_for_looks(dom: &Dom, node: NodeId) -> bool {
+pub(crate) fn is_decorative_superscript(dom: &Dom, node: NodeId) -> bool {
     let text = dom.raw_text(node).trim();
     dom.subtree(node).len() == 2
         && (matches!(text, "®" | "™" | "©" | "st" | "nd" | "rd" | "th") || text.chars().all(is_currency_sign))

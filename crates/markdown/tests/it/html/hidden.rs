@@ -1,4 +1,6 @@
-use super::{check, markdown};
+use hermes_markdown::{Origin, Page};
+
+use super::{check, markdown, whole_page};
 
 fn shows(html: &str) -> bool {
     markdown(&format!("<p>The harbour office opens at dawn.</p>{html}")).contains("secret")
@@ -87,5 +89,104 @@ fn content_goes_where_a_browser_puts_it() {
             "# Thread\n\nFirst post\n\nEnd",
         ),
         ("a\u{E0041}\u{202E}b\u{200B}c 🧑\u{200D}🌾", "abc 🧑\u{200D}🌾"),
+    ]);
+}
+
+#[test]
+fn style_sheets_are_parsed_as_a_browser_parses_them() {
+    let page = |css: &str| {
+        let html = format!("<style>{css}</style><main><p>shown</p><div class='x md:x' data-k=v>secret</div></main>");
+        markdown(&format!("{html}<p>after"))
+    };
+    for hides in [
+        ":is(a, p) .tip{display:none} .x{display:none}",
+        ":where(.y, .x){display:none}",
+        ".q::before{content:'{'} .q::after{content:'/*'} .x{display:none}",
+        ".x{content:'}';background:url(data:a;b{);display:none}",
+        "<!-- .x{display:none} -->",
+        r".x{d\69splay:\6e one}",
+        r".md\:x{display:none}",
+        "[data-k='a,p'],[data-k=v]{display:none}",
+        "p + div{display:none}",
+        "main > :not(p){display:none}",
+        ".x{display:none ! IMPORTANT} main .x{display:block}",
+        "@charset 'utf-8'; @import 'a;b.css'; @font-face{src:url(a)} .x{display:none}",
+        "@MEDIA only screen and (min-width:1px), print{.x{display:none}}",
+        "@media not print{@supports (display:grid){.x{display:none}}}",
+        ".x{display:none} @layer base{main .x{display:block}}",
+        "main{color:red; .x{display:none}}",
+        "main{div:not(.y){display:none}}",
+        ".x{&[data-k]{@media screen{display:none}}}",
+        "a:hover,::-moz-selection,.x{display:none}",
+        ".x{display:none",
+    ] {
+        assert_eq!(page(hides), "shown\n\nafter", "{hides}");
+    }
+    for keeps in [
+        ".y{content:'} .x{display:none}'}",
+        ".y{content:'a;display:none'} .x{content:';display:none;'}",
+        ":not(a, p, div, main, body, html){display:none}",
+        ".x:not(.active){display:none}",
+        ".x:not(:target){display:none}",
+        ".x{display:none} .open{.x{display:block}}",
+        ".x{display:none; &:hover{display:block}}",
+        ".y{.x{display:none}}",
+        "@keyframes x{from{opacity:0}} @media print{.x{display:none}}",
+        ".x,..y{display:none}",
+    ] {
+        assert_eq!(page(keeps), "shown\n\nsecret\n\nafter", "{keeps}");
+    }
+}
+
+#[test]
+fn a_box_of_zero_size_is_visible_when_its_layout_gives_it_room() {
+    let item = |outer: &str, inner: &str| {
+        shows(&format!("<div style='{outer}'><div style='overflow:hidden;{inner}'>secret</div></div>"))
+    };
+    let (row, column) = ("display:flex", "display:flex;flex-direction:column");
+    for (outer, inner, is_visible) in [
+        (row, "flex:1;width:0", true),
+        (row, "flex-grow:2;width:0", true),
+        (row, "flex:0 0 200px;width:0", true),
+        (column, "flex:auto;height:0", true),
+        ("display:grid", "width:0;min-width:100%", true),
+        ("", "height:0;min-height:10em", true),
+        ("", "height:0;padding:0 0 56%", true),
+        ("display:table", "display:table-cell;max-width:0", true),
+        (row, "width:0", false),
+        (row, "flex:none;width:0", false),
+        (row, "flex:1;max-width:0", false),
+        (row, "flex:1;height:0", false),
+        ("", "flex:1;width:0", false),
+        ("", "width:0;min-width:0", false),
+    ] {
+        assert_eq!(item(outer, inner), is_visible, "{outer} > {inner}");
+    }
+}
+
+#[test]
+fn snapshot_attributes_count_only_in_a_snapshot() {
+    let html = "<html data-hermes-rendered><p hidden>a<p data-hermes-hidden>b<p data-hermes-struck>c";
+    let body = |origin| Page::parse_as(html, None, origin).unwrap().convert(&whole_page()).unwrap().body;
+    assert_eq!(body(Origin::Http), "b\n\nc\n");
+    assert_eq!(body(Origin::Snapshot), "a\n\n~~c~~\n");
+}
+
+#[test]
+fn web_heuristics_do_not_run_on_a_generated_page() {
+    let html = r"<p>$450<sup>12</sup> \(north\south\) <a href='#top'>^</a>";
+    let body = Page::parse_as(html, None, Origin::Generated).unwrap().convert(&whole_page()).unwrap().body;
+    assert_eq!(body.trim_end(), r"$450<sup>12</sup> \\(north\south\\) [^](#top)");
+}
+
+#[test]
+fn a_hidden_cell_keeps_its_column_unless_it_takes_no_room() {
+    let table = |head: &str| format!("<table><tr>{head}<th>Fee<tr><td>North<td>120</table>");
+    let fees = "|  | Fee |\n| --- | --- |\n| North | 120 |";
+    check(&[
+        (&table("<th style=opacity:0>Berth"), fees),
+        (&table("<th style='position:absolute;left:-9999px'>"), fees),
+        (&table("<th class=sr-only>"), fees),
+        (&table("<th hidden>Id<th>"), fees),
     ]);
 }

@@ -271,3 +271,15 @@ fn images_have_their_real_address() {
         ("ahoy <img class=emoji src=/e.png alt=⚓>", "ahoy ⚓"),
     ]);
 }
+
+#[test]
+fn only_a_control_that_says_copy_is_a_copy_button() {
+    check(&[
+        ("<div class=copy-block><p>Copy the key.</div>", "Copy the key."),
+        ("<div class=clipboard-history>Three entries</div>", "Three entries"),
+        ("<span class=copy-code>SAVE20</span>", "SAVE20"),
+        ("<button class=copy-btn>npm i tides</button>", "npm i tides"),
+        ("<button>Copy trading</button>", "Copy trading"),
+        ("a <span class=btn-copy>Click to copy</span><button>Kopieren</button>", "a"),
+    ]);
+}

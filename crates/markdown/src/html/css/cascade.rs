@@ -1,0 +1,199 @@
+//! Finds the rules that match each element, and cascades them.
+//!
+//! Only a rule that always applies takes part in the cascade. Any other rule can only reveal: text that some reader
+//! can bring up is kept.
+
+use std::cell::Cell;
+
+use foldhash::HashMap;
+use selectors::matching::{SelectorCaches, matches_selector};
+use selectors::parser::{Component, Selector};
+
+use super::engine::{Candidate, Css, MAX_STEPS, matching_context};
+use super::sheet::{PageClasses, Rule, StyleSheet};
+use super::style::{Effects, Style};
+use crate::html::dom::{Dom, NodeId};
+
+/// Further rules for one key can only reveal, which keeps the cascade linear.
+const MAX_RULES_PER_KEY: usize = 128;
+/// The most keys that the `:is()` in one selector may give it.
+const MAX_KEYS_PER_RULE: usize = 32;
+
+/// What an element must have for a rule to match it. Rules are indexed by it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Class(&'a str),
+    Id(&'a str),
+    Tag(&'a str),
+    Any,
+}
+
+impl<'a> Key<'a> {
+    fn of(component: &'a Component<Css>) -> Option<Key<'a>> {
+        match component {
+            Component::Class(name) => Some(Key::Class(&name.0)),
+            Component::ID(name) => Some(Key::Id(&name.0)),
+            Component::LocalName(name) => Some(Key::Tag(&name.lower_name.0)),
+            _ => None,
+        }
+    }
+
+    fn is_name(self) -> bool {
+        matches!(self, Key::Class(_) | Key::Id(_))
+    }
+}
+
+/// Adds the keys of a selector's subject: the first class or id, else those inside `:is()`, else the tag.
+fn subject_keys<'a>(selector: &'a Selector<Css>, keys: &mut Vec<Key<'a>>) {
+    let mut tag = Key::Any;
+    for component in selector.iter() {
+        match (component, Key::of(component)) {
+            (_, Some(key)) if key.is_name() => return keys.push(key),
+            (_, Some(key)) => tag = key,
+            (Component::Is(list) | Component::Where(list), _) if keys.len() + list.len() <= MAX_KEYS_PER_RULE => {
+                return list.slice().iter().for_each(|inner| subject_keys(inner, keys));
+            }
+            _ => {}
+        }
+    }
+    keys.push(tag);
+}
+
+/// A Bloom filter of keys. It saves most rules the walk up an element's ancestors.
+#[derive(Clone, Copy, Default)]
+struct KeyFilter([u64; 4]);
+
+impl KeyFilter {
+    fn insert(&mut self, bit: u8) {
+        self.0[usize::from(bit / 64)] |= 1 << (bit % 64);
+    }
+
+    fn covers(self, other: KeyFilter) -> bool {
+        self.0.iter().zip(other.0).all(|(own, other)| other & !own == 0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    rule: &'a Rule,
+    /// The keys that the element and its ancestors must have.
+    needs: KeyFilter,
+    /// Layer, specificity and position, which order the cascade.
+    rank: (u8, u32, u32),
+}
+
+#[derive(Default)]
+struct Bucket<'a> {
+    /// The key's bit in a [`KeyFilter`].
+    bit: u8,
+    entries: Vec<Entry<'a>>,
+    /// The ways of hiding that a rule for this key undoes in some other state of the page.
+    revealed: Effects,
+}
+
+pub(crate) struct Cascade<'a> {
+    dom: &'a Dom,
+    buckets: HashMap<Key<'a>, Bucket<'a>>,
+    universal: Vec<Entry<'a>>,
+    count: u32,
+    steps: Cell<usize>,
+    caches: SelectorCaches,
+    /// For each open element, where it ends, and its keys together with those of its ancestors.
+    open: Vec<(NodeId, KeyFilter)>,
+    matched: Vec<Entry<'a>>,
+}
+
+impl<'a> Cascade<'a> {
+    pub(crate) fn new(dom: &'a Dom) -> Cascade<'a> {
+        let (buckets, universal, steps, caches, open, matched) = Default::default();
+        Cascade { dom, buckets, universal, count: 0, steps, caches, open, matched }
+    }
+
+    /// Adds a sheet that comes after those added so far.
+    pub(crate) fn add(&mut self, sheet: &'a StyleSheet, classes: &PageClasses) {
+        let is_absent = |key: Key| matches!(key, Key::Class(class) if !classes.contains(class));
+        let mut keys = Vec::new();
+        for rule in &sheet.rules {
+            keys.clear();
+            subject_keys(&rule.selector, &mut keys);
+            keys.retain(|&key| !is_absent(key));
+            if keys.is_empty() {
+                continue;
+            }
+            self.count += 1;
+            let can_match =
+                !rule.is_conditional && !rule.selector.iter_raw_match_order().filter_map(Key::of).any(is_absent);
+            let rank = (rule.layer, rule.selector.specificity(), self.count);
+            let entry = can_match.then(|| Entry { rule, needs: self.needs(&rule.selector), rank });
+            for &key in &keys {
+                let entries = if key == Key::Any { &mut self.universal } else { &mut self.bucket(key).entries };
+                match entry.filter(|_| entries.len() < MAX_RULES_PER_KEY) {
+                    Some(entry) => entries.push(entry),
+                    // `.open .panel` and `.panel.open` are states that a script enters.
+                    None if key.is_name() => self.bucket(key).revealed |= rule.style.off & Effects::HIDING,
+                    None => {}
+                }
+            }
+        }
+    }
+
+    fn needs(&mut self, selector: &'a Selector<Css>) -> KeyFilter {
+        let (mut needs, mut is_sibling) = (KeyFilter::default(), false);
+        for component in selector.iter_raw_match_order() {
+            if let Some(combinator) = component.as_combinator() {
+                is_sibling = combinator.is_sibling();
+            } else if let Some(key) = Key::of(component).filter(|_| !is_sibling) {
+                needs.insert(self.bucket(key).bit);
+            }
+        }
+        needs
+    }
+
+    fn bucket(&mut self, key: Key<'a>) -> &mut Bucket<'a> {
+        let bit = self.buckets.len() as u8;
+        self.buckets.entry(key).or_insert_with(|| Bucket { bit, ..Bucket::default() })
+    }
+
+    /// The cascaded style of an element, and the effects that some other state of the page undoes.
+    /// Elements must be passed in document order, each after its ancestors.
+    pub(crate) fn style(&mut self, node: NodeId, id: Option<&'a str>) -> (Style, Effects) {
+        let dom = self.dom;
+        let (mut style, mut revealed) = (Style::default(), Effects::empty());
+        if self.count == 0 || self.steps.get() > MAX_STEPS {
+            return (style, revealed);
+        }
+        while self.open.pop_if(|(end, _)| *end <= node).is_some() {}
+        let mut filter = self.open.last().map(|&(_, filter)| filter).unwrap_or_default();
+        let mut lists = Vec::new();
+        for key in dom.classes(node).map(Key::Class).chain(id.map(Key::Id)).chain([Key::Tag(dom.name(node))]) {
+            if let Some(bucket) = self.buckets.get(&key) {
+                revealed |= bucket.revealed;
+                filter.insert(bucket.bit);
+                if !bucket.entries.is_empty() {
+                    lists.push((&bucket.entries, key.is_name()));
+                }
+            }
+        }
+        self.open.push((dom.end(node), filter));
+
+        let element = Candidate { dom, node, steps: &self.steps };
+        let mut context = matching_context(&mut self.caches);
+        self.matched.clear();
+        for (entries, can_reveal) in lists.into_iter().chain([(&self.universal, false)]) {
+            for entry in entries.iter().take_while(|_| element.spend(1)) {
+                if filter.covers(entry.needs) && matches_selector(&entry.rule.selector, 0, None, element, &mut context)
+                {
+                    self.matched.push(*entry);
+                } else if can_reveal {
+                    revealed |= entry.rule.style.off & Effects::HIDING;
+                }
+            }
+        }
+        // Once the budget is spent a `:not()` can match wrongly, so only inline styles count from here on.
+        if element.spend(0) {
+            self.matched.sort_unstable_by_key(|entry| entry.rank);
+            self.matched.iter().for_each(|entry| style.cascade(entry.rule.style));
+        }
+        (style, revealed)
+    }
+}

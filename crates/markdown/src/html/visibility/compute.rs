@@ -1,0 +1,223 @@
+//! Works out the [`Visibility`] of every node from its attributes, its styles and its ancestors.
+
+use super::exceptions::Exceptions;
+use super::flags::Visibility;
+use super::{class_names, screen_readers};
+use crate::html::css::{Cascade, Effects, PageClasses, Style, StyleSheet};
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::origin::Origin;
+
+/// The effects that carry over to an element's visibility as they are.
+const COPIED: [(Effects, Visibility); 4] = [
+    (Effects::STRUCK, Visibility::STRUCK),
+    (Effects::BLOCK, Visibility::BLOCK),
+    (Effects::RAISED, Visibility::RAISED),
+    (Effects::LOWERED, Visibility::LOWERED),
+];
+/// The effects that hide an element's text until a descendant undoes them.
+const UNSEEN_TEXT: [(Effects, Visibility); 3] = [
+    (Effects::INVISIBLE, Visibility::INVISIBLE),
+    (Effects::TINY_FONT, Visibility::TINY_FONT),
+    (Effects::TRANSPARENT_TEXT, Visibility::TRANSPARENT_TEXT),
+];
+
+pub(crate) fn compute(dom: &Dom, origin: Origin) -> Vec<Visibility> {
+    let applies = |&style: &NodeId| !matches!(dom.tag(dom.parent(style)), Tag::Noscript | Tag::Template);
+    let styles: Vec<NodeId> =
+        if origin == Origin::Http { dom.all(Tag::Style).filter(applies).collect() } else { vec![] };
+    let classes: PageClasses = if styles.is_empty() {
+        Default::default()
+    } else {
+        (0..dom.len()).flat_map(|node| dom.classes(node)).collect()
+    };
+    let parse =
+        |&style: &NodeId| StyleSheet::embedded(dom.raw_text(style), dom.attr(style, "media").unwrap_or(""), &classes);
+    let sheets: Vec<StyleSheet> = styles.iter().map(parse).collect();
+    let mut cascade = Cascade::new(dom);
+    sheets.iter().for_each(|sheet| cascade.add(sheet, &classes));
+
+    let is_snapshot = origin == Origin::Snapshot;
+    let mut pass = Pass { dom, is_snapshot, cascade, exceptions: Exceptions::new(dom), undone: Effects::empty() };
+    let mut all = vec![Visibility::empty(); dom.len()];
+    let mut node = 1;
+    while node < dom.len() {
+        let parent = all[dom.parent(node)];
+        let flags = match dom.tag(node) {
+            Tag::Text if parent.intersects(Visibility::UNSEEN_TEXT) && !dom.text(node).trim().is_empty() => {
+                Visibility::HIDDEN
+            }
+            Tag::Text => parent & Visibility::INHERITED,
+            Tag::Noscript if is_snapshot || !pass.exceptions.noscript_is_content(node) => Visibility::HIDDEN,
+            tag if tag.is_unrendered() && !tag.is_embedded() => Visibility::HIDDEN,
+            _ if origin == Origin::Generated => Visibility::empty(),
+            _ => pass.element(node, parent),
+        };
+        let hides_children = flags.contains(Visibility::HIDDEN) || dom.tag(node).is_embedded();
+        if hides_children {
+            all[dom.subtree(node)].fill(Visibility::HIDDEN);
+        }
+        all[node] = flags;
+        node = if hides_children { dom.end(node) } else { node + 1 };
+    }
+    screen_readers::prefer_plain_numbers(dom, &mut all);
+    all
+}
+
+/// The attributes that affect visibility, read in one pass.
+#[derive(Default)]
+struct Attributes<'a> {
+    id: Option<&'a str>,
+    style: Option<&'a str>,
+    hidden: bool,
+    /// How the browser found the element to be hidden.
+    in_snapshot: Effects,
+    flags: Visibility,
+}
+
+impl<'a> Attributes<'a> {
+    fn read(dom: &'a Dom, node: NodeId, is_snapshot: bool) -> Attributes<'a> {
+        let mut found = Attributes::default();
+        for (name, value) in dom.attrs(node) {
+            match name {
+                "id" => found.id = found.id.or(Some(value)),
+                "style" => found.style = found.style.or(Some(value)),
+                "hidden" => found.hidden = true,
+                "aria-hidden" if value == "true" => found.flags |= Visibility::ARIA_HIDDEN,
+                "data-hermes-hidden" if is_snapshot => {
+                    found.in_snapshot = match value {
+                        "clipped" => Effects::CLIPPED,
+                        "transparent" => Effects::TRANSPARENT,
+                        _ => Effects::DISPLAY_NONE,
+                    }
+                }
+                "data-hermes-struck" if is_snapshot => found.flags |= Visibility::STRUCK,
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+struct Pass<'a> {
+    dom: &'a Dom,
+    is_snapshot: bool,
+    cascade: Cascade<'a>,
+    exceptions: Exceptions<'a>,
+    /// The effects by which a style sheet hid the whole page. We assume that a script undoes them everywhere.
+    undone: Effects,
+}
+
+impl Pass<'_> {
+    fn element(&mut self, node: NodeId, parent: Visibility) -> Visibility {
+        let dom = self.dom;
+        let attributes = Attributes::read(dom, node, self.is_snapshot);
+        let (mut style, mut revealed) = self.cascade.style(node, attributes.id);
+        let by_sheet = style.on;
+        revealed |= self.undone;
+        if let Some(inline) = attributes.style.map(Style::parse) {
+            style.cascade(inline);
+            revealed -= inline.on;
+        }
+        let mut flags = (parent & Visibility::INHERITED) | attributes.flags;
+        let mut is_responsive = false;
+        for class in dom.classes(node) {
+            flags |= class_names::usual_meaning(class);
+            is_responsive |= class_names::shows_on_wide_screens(class);
+        }
+        let mut on = style.on;
+        if is_responsive {
+            on -= Effects::DISPLAY_NONE;
+            flags -= Visibility::SCREEN_READER_ONLY;
+        }
+        if self.is_snapshot {
+            on = (on - Effects::HIDING) | attributes.in_snapshot;
+        } else if attributes.hidden || (dom.tag(node) == Tag::Dialog && dom.attr(node, "open").is_none()) {
+            on |= Effects::DISPLAY_NONE;
+            revealed -= Effects::DISPLAY_NONE;
+        }
+        if (on & revealed).contains(Effects::DISPLAY_NONE) {
+            flags |= Visibility::COLLAPSED;
+        }
+        // A rule that sets either of a box's two heights is taken to open it.
+        if revealed.intersects(Effects::ZERO_HEIGHT | Effects::ZERO_MAX_HEIGHT) {
+            revealed |= Effects::ZERO_HEIGHT | Effects::ZERO_MAX_HEIGHT;
+        }
+        on -= revealed;
+
+        for (effect, flag) in COPIED {
+            flags.set(flag, flags.contains(flag) || on.contains(effect));
+        }
+        if on.contains(Effects::FLEX) {
+            flags |= if on.contains(Effects::FLEX_COLUMN) { Visibility::FLEX_COLUMN } else { Visibility::FLEX_ROW };
+        }
+        if (on | style.off).contains(Effects::KEEPS_LINES) {
+            flags.set(Visibility::KEEPS_LINES, on.contains(Effects::KEEPS_LINES));
+        }
+        let (has_no_width, has_no_height) = self.zero_sizes(node, on, parent);
+        if on.intersects(Effects::CLIPPED | Effects::INDENTED_AWAY)
+            || on.contains(Effects::OFF_SCREEN | Effects::POSITIONED)
+            || (has_no_width && has_no_height)
+        {
+            flags |= Visibility::SCREEN_READER_ONLY;
+        }
+        // A class may reset the size or colour in a sheet that we do not have. `font-size: 0` on a row of boxes is common.
+        if !dom.class(node).is_empty() {
+            flags -= Visibility::TINY_FONT | Visibility::TRANSPARENT_TEXT;
+        }
+        let mut unseen = Visibility::empty();
+        for (effect, flag) in UNSEEN_TEXT {
+            unseen.set(flag, on.contains(effect));
+            flags.set(flag, flags.contains(flag) && !style.off.contains(effect));
+        }
+
+        let is_for_screen_readers = flags.contains(Visibility::SCREEN_READER_ONLY);
+        let is_faded = on.contains(Effects::TRANSPARENT) || unseen.contains(Visibility::INVISIBLE);
+        let is_gone = on.contains(Effects::DISPLAY_NONE) || is_for_screen_readers || has_no_width || has_no_height;
+        if !is_gone && !is_faded && unseen.is_empty() {
+            return flags;
+        }
+        let is_animated = on.contains(Effects::ANIMATED);
+        let slides_open = is_animated && on.intersects(Effects::ZERO_HEIGHT | Effects::ZERO_MAX_HEIGHT);
+        if self.exceptions.is_whole_page(node) {
+            if !matches!(dom.tag(node), Tag::Body | Tag::Html) {
+                self.undone |= by_sheet & Effects::INVISIBLE;
+            }
+            flags
+        } else if !is_gone && is_faded && !self.is_snapshot && self.exceptions.fades_in(node, is_animated) {
+            flags
+        } else if (is_gone || is_faded)
+            && !is_for_screen_readers
+            && (slides_open || self.exceptions.can_be_opened(node, attributes.id))
+        {
+            flags | Visibility::COLLAPSED
+        } else if on.contains(Effects::DISPLAY_NONE) && !is_for_screen_readers {
+            flags | Visibility::HIDDEN | Visibility::DISPLAY_NONE
+        } else if is_gone || on.contains(Effects::TRANSPARENT) {
+            flags | Visibility::HIDDEN
+        } else {
+            flags | unseen
+        }
+    }
+
+    /// Whether the element cuts its content off at a width of zero, and at a height of zero.
+    /// A minimum size, a flex container or a table can give it room despite its declared size.
+    fn zero_sizes(&self, node: NodeId, on: Effects, parent: Visibility) -> (bool, bool) {
+        let dom = self.dom;
+        if !on.contains(Effects::HIDES_OVERFLOW) {
+            return (false, false);
+        }
+        // A parent with a class may be a flex container by a sheet that we do not have.
+        let may_be_flex = !parent.intersects(Visibility::FLEX_ROW | Visibility::FLEX_COLUMN)
+            && !dom.class(dom.parent(node)).is_empty();
+        let is_sized_by_flex =
+            |axis| on.intersects(Effects::FLEX_GROW | Effects::FLEX_BASIS) && (may_be_flex || parent.contains(axis));
+        let is_zero = |size, max_size, min_size, axis| {
+            (on.contains(max_size) || (on.contains(size) && !is_sized_by_flex(axis))) && !on.intersects(min_size)
+        };
+        let width = is_zero(Effects::ZERO_WIDTH, Effects::ZERO_MAX_WIDTH, Effects::MIN_WIDTH, Visibility::FLEX_ROW);
+        let min_height = Effects::MIN_HEIGHT | Effects::PADDED;
+        let height = is_zero(Effects::ZERO_HEIGHT, Effects::ZERO_MAX_HEIGHT, min_height, Visibility::FLEX_COLUMN);
+        let is_cell = on.contains(Effects::TABLE_CELL) || matches!(dom.tag(node), Tag::Td | Tag::Th);
+        if is_cell && !(width && height) { (false, false) } else { (width, height) }
+    }
+}
