@@ -63,13 +63,19 @@ impl Page {
     /// The page's first valid refresh, if it names a URL. One inside `noscript` does not count.
     pub fn refresh(&self) -> Option<Refresh> {
         let dom = &self.dom;
-        let (delay, target) = dom
+        let content = dom
             .all(Tag::Meta)
             .filter(|&meta| {
                 dom.attr(meta, "http-equiv").is_some_and(|name| name.trim().eq_ignore_ascii_case("refresh"))
             })
             .filter(|&meta| !dom.ancestors(meta).any(|outer| matches!(dom.tag(outer), Tag::Noscript | Tag::Template)))
-            .find_map(|meta| parse_refresh(dom.attr(meta, "content")?))?;
+            .find_map(|meta| dom.attr(meta, "content").filter(|content| refresh_steps(content).is_some()))?;
+        self.parse_refresh(content)
+    }
+
+    /// Parses the value of a `Refresh` header or `meta` tag, if it names a URL.
+    pub fn parse_refresh(&self, content: &str) -> Option<Refresh> {
+        let (delay, target) = refresh_steps(content)?;
         Some(Refresh { delay, url: self.resolve(Some(target).filter(|target| !target.is_empty())?)? })
     }
 
@@ -145,7 +151,7 @@ pub(crate) fn is_web(url: &Url) -> bool {
 }
 
 /// The HTML standard's "shared declarative refresh steps".
-fn parse_refresh(content: &str) -> Option<(Duration, &str)> {
+fn refresh_steps(content: &str) -> Option<(Duration, &str)> {
     let content = content.trim_ascii_start();
     let rest = content.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     if rest.len() == content.len() || rest.starts_with(|c: char| !c.is_ascii_whitespace() && c != ';' && c != ',') {

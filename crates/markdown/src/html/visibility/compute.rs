@@ -83,12 +83,9 @@ impl<'a> Attributes<'a> {
                 "style" => found.style = found.style.or(Some(value)),
                 "hidden" => found.hidden = true,
                 "aria-hidden" if value == "true" => found.flags |= Visibility::ARIA_HIDDEN,
+                // With a value, the element is clipped or transparent, and still has a box.
                 "data-hermes-hidden" if is_snapshot => {
-                    found.in_snapshot = match value {
-                        "clipped" => Effects::CLIPPED,
-                        "transparent" => Effects::TRANSPARENT,
-                        _ => Effects::DISPLAY_NONE,
-                    }
+                    found.in_snapshot = if value.is_empty() { Effects::DISPLAY_NONE } else { Effects::TRANSPARENT };
                 }
                 "data-hermes-struck" if is_snapshot => found.flags |= Visibility::STRUCK,
                 _ => {}
