@@ -32,7 +32,8 @@ impl Page {
                 reading.headline.map_or(untitled, Title::Hoisted),
             ),
         };
-        let (body, images) = render::render(self, &Selection { roots, keep, title, footnotes }, options)?;
+        let selection = Selection { roots, keep, title, footnotes, ..Selection::default() };
+        let render::Rendered { body, images, .. } = render::render(self, &selection, options)?;
         let mut warnings = Vec::new();
         if body.is_empty() && options.selector.is_some() {
             warnings.push("the elements that match the selector are hidden or have no text".to_owned());

@@ -17,7 +17,7 @@ mod render;
 mod text;
 
 pub use content::training;
-pub use document::{Document, Error, Metadata, Product, Provenance, Source};
+pub use document::{Anchor, Document, Error, Metadata, Product, Provenance, Source};
 pub use html::{Element, Origin, Page, Refresh, Selector, SelectorError};
 pub use options::{Options, Scope};
 pub use text::decode_text;

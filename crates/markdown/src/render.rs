@@ -1,15 +1,21 @@
 //! Writes the chosen nodes as GitHub-flavoured Markdown.
 
+mod anchors;
 mod code;
 mod elements;
 mod escape;
 mod inline;
 mod math;
 mod renderer;
+mod roles;
 mod selection;
 mod table;
 mod web;
 mod writer;
 
-pub(crate) use renderer::render;
-pub(crate) use selection::{Selection, Title};
+#[cfg(test)]
+mod tests;
+
+pub(crate) use renderer::{Rendered, render};
+#[allow(unused_imports)]
+pub(crate) use selection::{Role, Selection, Title};

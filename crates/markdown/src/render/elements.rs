@@ -47,10 +47,10 @@ impl Renderer<'_> {
             self.code_block(node);
             return None;
         }
-        if !self.state.in_cell
+        if !self.state.is_flat()
             && let Some(table) = table::data_table(page, node)
         {
-            self.table(table);
+            self.table(node, table);
             return None;
         }
         let exit = match self.heading_level(node) {
@@ -58,6 +58,9 @@ impl Renderer<'_> {
             None if tag.is_block() => self.block(node),
             None => self.phrase(node)?,
         };
+        if let Some((_, link)) = self.out.card_link.take_if(|&mut (target, _)| target == node) {
+            self.link(link);
+        }
         if page.visibility[node].contains(Visibility::STRUCK) {
             self.mark(Marks::STRUCK);
         }
@@ -73,7 +76,7 @@ impl Renderer<'_> {
 
     fn heading_level(&self, node: NodeId) -> Option<usize> {
         let dom = self.dom;
-        if self.state.in_cell || self.state.heading.is_some() {
+        if self.state.is_flat() || self.state.heading.is_some() {
             return None;
         }
         if matches!(self.selection.title, Title::Hoisted(title) | Title::InPlace(title) if title == node) {
@@ -85,7 +88,8 @@ impl Renderer<'_> {
         };
         let level = dom.tag(node).heading_level().or_else(by_role)?;
         let highest = if self.selection.title == Title::None { 1 } else { 2 };
-        (dom.subtree(node).len() <= MAX_HEADING_NODES).then_some(level.clamp(highest, 6))
+        (dom.subtree(node).len() <= MAX_HEADING_NODES)
+            .then_some(level.max(self.state.outer_level + 1).clamp(highest, 6))
     }
 
     fn heading(&mut self, level: usize) -> Exit {
@@ -99,6 +103,7 @@ impl Renderer<'_> {
         let tag = self.dom.tag(node);
         // A dissolved table's row reads best as one line.
         let is_short_cell = matches!(tag, Tag::Td | Tag::Th)
+            && !self.state.in_card
             && self.dom.subtree(node).len() < 8
             && self.dom.subtree(node).all(|inner| self.dom.text(inner).len() < 80);
         if self.state.heading.is_some() || is_short_cell {
@@ -106,7 +111,7 @@ impl Renderer<'_> {
             return Exit::Space;
         }
         self.end_block();
-        if self.state.in_cell {
+        if self.state.is_flat() {
             return Exit::Block;
         }
         let container = match tag {
@@ -156,7 +161,7 @@ impl Renderer<'_> {
         Container::Item { list: list.node, number }
     }
 
-    fn phrase(&mut self, node: NodeId) -> Option<Exit> {
+    pub(super) fn phrase(&mut self, node: NodeId) -> Option<Exit> {
         let dom = self.dom;
         if let Some(left) = dom.previous_sibling(node).filter(|&left| dom.tag(left).is_element()) {
             self.out.adjacent = Some((left, node));
@@ -233,7 +238,7 @@ impl Renderer<'_> {
         true
     }
 
-    fn link(&mut self, node: NodeId) {
+    pub(super) fn link(&mut self, node: NodeId) {
         // A heading that links to itself is a permalink.
         let is_permalink = self
             .state
@@ -244,6 +249,7 @@ impl Renderer<'_> {
             && let Some(href) = media::link(self.page, node)
         {
             self.state.format = self.linked(&href);
+            self.state.link_has_text = self.state.in_card && !self.page.text_of(node, 8).is_empty();
         }
     }
 
@@ -283,7 +289,8 @@ impl Renderer<'_> {
                 Context { place: self.place(), before: MARKUP, after: MARKUP, in_brackets: true, has_tildes: true };
             push_escaped(&mut markdown, &alt, context);
             markdown.extend(["](", &target, ")"]);
-            self.out.inline.push_verbatim(&markdown, self.format());
+            let format = if self.state.link_has_text { Format::default() } else { self.format() };
+            self.out.inline.push_verbatim(&markdown, format);
             (self.out.latest_image, self.out.latest_image_end) = (target, self.position());
         }
     }
@@ -322,7 +329,8 @@ impl Renderer<'_> {
             self.end_block();
         }
         self.push_formula(&formula);
-        if stands_alone {
+        if stands_alone && !self.out.inline.is_empty() {
+            self.note_source(self.dom.subtree(node));
             self.end_block();
         }
         true
@@ -338,18 +346,18 @@ impl Renderer<'_> {
     fn code_block(&mut self, node: NodeId) {
         let code = code::text(self.page, node);
         self.end_block();
-        if self.state.in_cell {
+        if self.state.is_flat() {
             let format = Format { marks: self.format().marks | Marks::CODE, ..self.format() };
             for line in code.lines() {
                 self.out.inline.push_text(line, format);
-                self.out.inline.line_break(format);
+                self.end_block();
             }
         } else if !code.is_empty() {
-            self.write(&super::code::fenced(self.dom, node, &code), false);
+            self.write(&super::code::fenced(self.dom, node, &code), false, self.dom.subtree(node));
         }
     }
 
-    fn table(&mut self, mut table: Table) {
+    fn table(&mut self, node: NodeId, mut table: Table) {
         self.end_block();
         let outer = self.state;
         self.state = State { in_cell: true, ..State::default() };
@@ -360,6 +368,7 @@ impl Renderer<'_> {
             self.state.in_cell = true;
         }
         let first = table.rows[0].node;
+        let table_nodes = table.caption.map_or(node, |caption| self.dom.end(caption))..self.dom.end(node);
         table.rows.retain(|row| row.node == first || self.is_wanted(row.node));
         let mut cell_text = |&cell: &NodeId| {
             let mut text = String::new();
@@ -380,7 +389,7 @@ impl Renderer<'_> {
         self.state = outer;
         let markdown = super::table::markdown(&table, self.dom, &texts, MAX_BYTES);
         if !markdown.is_empty() {
-            self.write(&markdown, false);
+            self.write(&markdown, false, table_nodes);
         }
     }
 }

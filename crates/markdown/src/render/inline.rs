@@ -8,6 +8,8 @@ use bitflags::bitflags;
 use super::escape::{Context, MARKUP, Place, longest_backticks, push_escaped};
 use crate::text::{is_invisible, is_private_use};
 
+const SEPARATOR: char = '·';
+
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(super) struct Marks: u8 {
@@ -65,7 +67,7 @@ enum Piece {
 pub(super) struct Inline {
     text: String,
     runs: Vec<Run>,
-    /// A space or a line break, written only if more text follows.
+    /// A space, a line break or a [`SEPARATOR`], written only if more text follows.
     gap: Option<(char, Format)>,
     pieces: Vec<Piece>,
     pushed_bytes: usize,
@@ -108,6 +110,11 @@ impl Inline {
         self.gap = Some(('\n', Format { marks: format.marks - Marks::CODE, ..format }));
     }
 
+    /// Separates two blocks that are joined on one line.
+    pub(super) fn separator(&mut self) {
+        self.gap = Some((SEPARATOR, Format::default()));
+    }
+
     pub(super) fn push_text(&mut self, mut text: &str, format: Format) {
         let is_plain = |byte: u8| byte.is_ascii_graphic();
         while !text.is_empty() {
@@ -148,7 +155,7 @@ impl Inline {
         {
             // A gap stays outside any mark that begins or ends beside it.
             self.start_run(own.shared_with(last.format).shared_with(format));
-            self.text.push(gap);
+            if gap == SEPARATOR { self.text.extend([' ', gap, ' ']) } else { self.text.push(gap) }
         }
         self.start_run(format);
         self.text.push_str(text);

@@ -1,16 +1,18 @@
 //! Walks the tree once, and turns its text into blocks. `elements.rs` says what each element does on the way.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use url::Url;
 
+use super::anchors::{self, Written};
 use super::escape::Place;
 use super::inline::{Format, Inline, Marks};
 use super::selection::{Selection, Title};
 use super::web::{typed_tex, word_gaps};
 use super::writer::Writer;
-use crate::document::Error;
+use crate::document::{Anchor, Error};
 use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::structure::{footnotes, media, numbers};
@@ -20,18 +22,19 @@ use crate::options::Options;
 /// Long URLs and deep indents can make Markdown many times the size of its page.
 pub(super) const MAX_BYTES: usize = 64 << 20;
 
-/// The Markdown, and the images in it.
-pub(crate) fn render(page: &Page, selection: &Selection, options: &Options) -> Result<(String, Vec<Url>), Error> {
+pub(crate) struct Rendered {
+    pub(crate) body: String,
+    pub(crate) images: Vec<Url>,
+    #[allow(dead_code)]
+    pub(crate) anchors: Vec<Anchor>,
+}
+
+pub(crate) fn render(page: &Page, selection: &Selection, options: &Options) -> Result<Rendered, Error> {
     let mut renderer =
         Renderer { page, dom: &page.dom, selection, options, state: State::default(), out: Output::default() };
     renderer.name_footnotes();
     match selection.title {
-        Title::Text(title) => {
-            renderer.state.heading = Some(1);
-            renderer.out.inline.push_text(title, Format::default());
-            renderer.end_block();
-            renderer.state.heading = None;
-        }
+        Title::Text(title) => renderer.text_block(0, title, Format::default(), Some(1)),
         Title::Hoisted(node) => renderer.walk(node),
         Title::None | Title::InPlace(_) => {}
     }
@@ -43,7 +46,8 @@ pub(crate) fn render(page: &Page, selection: &Selection, options: &Options) -> R
     if renderer.is_full() {
         return Err(Error::TooLarge("the page's Markdown would be over 64 MiB".to_owned()));
     }
-    Ok((renderer.out.writer.out, renderer.out.images))
+    let Output { writer, images, written, .. } = renderer.out;
+    Ok(Rendered { body: writer.out, images, anchors: anchors::find(page, written) })
 }
 
 /// What an element passes down to its content.
@@ -52,7 +56,19 @@ pub(super) struct State {
     pub(super) format: Format,
     pub(super) heading: Option<usize>,
     pub(super) in_cell: bool,
+    pub(super) in_card: bool,
     pub(super) in_code: bool,
+    /// Inside a card, the link has text, so an image in it needs no link of its own.
+    pub(super) link_has_text: bool,
+    /// The heading level of the enclosing post, or 0. Headings inside it are deeper.
+    pub(super) outer_level: usize,
+}
+
+impl State {
+    /// Whether all blocks here are joined on one line.
+    pub(super) fn is_flat(self) -> bool {
+        self.in_cell || self.in_card
+    }
 }
 
 /// What to do when an element ends.
@@ -63,6 +79,7 @@ pub(super) enum Exit {
     Text(&'static str),
     Block,
     Container,
+    Card,
     List { indented: bool },
 }
 
@@ -77,6 +94,11 @@ pub(super) struct Output {
     pub(super) writer: Writer,
     pub(super) inline: Inline,
     pub(super) scratch: String,
+    /// The nodes that the text in `inline` came from.
+    pub(super) inline_nodes: Option<Range<NodeId>>,
+    pub(super) written: Vec<Written>,
+    /// The element that gets the link of the card around it, and that link.
+    pub(super) card_link: Option<(NodeId, NodeId)>,
     pub(super) lists: Vec<List>,
     pub(super) links: Vec<String>,
     /// The link around a card is written once, not on each of its blocks.
@@ -144,15 +166,32 @@ impl Renderer<'_> {
             if node >= dom.end(root) || self.is_full() {
                 return;
             }
-            let outer = self.state;
-            match self.visit(node) {
-                Some(exit) => {
-                    open.push((dom.end(node), outer, exit));
-                    node += 1;
-                }
-                None => node = dom.end(node),
+            let (outer, pushed) = (self.state, self.out.inline.pushed_bytes());
+            let exit = self.visit(node);
+            open.extend(exit.map(|exit| (dom.end(node), outer, exit)));
+            let next = if exit.is_some() { node + 1 } else { dom.end(node) };
+            if self.out.inline.pushed_bytes() != pushed && !self.out.inline.is_empty() {
+                self.note_source(node..next);
             }
+            node = next;
         }
+    }
+
+    /// Records that the current block has text from these nodes.
+    pub(super) fn note_source(&mut self, nodes: Range<NodeId>) {
+        self.out.inline_nodes.get_or_insert(nodes.clone()).end = nodes.end;
+    }
+
+    /// Writes plain text as a paragraph or a heading of its own, at the place of `node`.
+    pub(super) fn text_block(&mut self, node: NodeId, text: &str, format: Format, heading: Option<usize>) {
+        self.end_block();
+        let outer = std::mem::replace(&mut self.state.heading, heading);
+        self.out.inline.push_text(text, format);
+        if !self.out.inline.is_empty() {
+            self.note_source(node..node + 1);
+            self.end_block();
+        }
+        self.state.heading = outer;
     }
 
     /// `None` skips the node's children.
@@ -174,6 +213,8 @@ impl Renderer<'_> {
             } else if let Some(image) = media::noscript_image(self.page, node) {
                 self.image(image);
             }
+        } else if let Some(role) = self.selection.roles.get(&node) {
+            return self.enter_role(node, role);
         } else if tag == Tag::Text {
             self.text(node);
         } else {
@@ -188,6 +229,11 @@ impl Renderer<'_> {
             Exit::Space => self.out.inline.space(outer.format),
             Exit::Text(text) => self.out.inline.push_text(text, outer.format),
             Exit::Block => self.end_block(),
+            Exit::Card => {
+                self.state.in_card = false;
+                self.end_block();
+                self.out.writer.close();
+            }
             Exit::Container | Exit::List { .. } => {
                 self.end_block();
                 self.out.task = None;
@@ -258,7 +304,7 @@ impl Renderer<'_> {
     pub(super) fn line_break(&mut self) {
         if self.state.heading.is_some() {
             self.out.inline.space(self.format());
-        } else if self.out.inline.ends_line() {
+        } else if self.state.in_card || self.out.inline.ends_line() {
             self.end_block();
         } else {
             self.out.inline.line_break(self.format());
@@ -275,6 +321,9 @@ impl Renderer<'_> {
         if self.state.format.marks.contains(Marks::LINK) && self.out.inline.ends_in_link(self.state.format.link) {
             self.out.written_link = Some(self.state.format.link);
         }
+        if self.state.in_card {
+            return self.out.inline.separator();
+        }
         let mut text = std::mem::take(&mut self.out.scratch);
         text.clear();
         let task = self.out.task.take();
@@ -284,14 +333,18 @@ impl Renderer<'_> {
         }
         let place = if self.state.heading.is_some() { Place::Heading } else { Place::Paragraph };
         self.out.inline.finish(&mut text, place, &self.out.links, MAX_BYTES);
-        self.write(&text, place == Place::Paragraph);
+        let after_latest = self.out.written.last().map_or(0, |block| block.nodes.end);
+        let nodes = self.out.inline_nodes.take().unwrap_or(after_latest..after_latest);
+        self.write(&text, place == Place::Paragraph, nodes);
         self.out.scratch = text;
     }
 
-    pub(super) fn write(&mut self, block: &str, is_paragraph: bool) {
+    pub(super) fn write(&mut self, block: &str, is_paragraph: bool, nodes: Range<NodeId>) {
         if std::mem::take(&mut self.out.rule_is_due) {
             self.out.writer.rule();
         }
-        self.out.writer.block(block, is_paragraph, MAX_BYTES);
+        let bytes = self.out.writer.block(block, is_paragraph, MAX_BYTES);
+        self.out.inline_nodes = None;
+        self.out.written.push(Written { nodes, bytes });
     }
 }

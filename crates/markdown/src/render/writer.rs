@@ -2,6 +2,8 @@
 //!
 //! A container writes nothing until a block arrives inside it, so an item whose content was dropped leaves no bullet.
 
+use std::ops::Range;
+
 /// Each level indents every line inside it, so deeper levels are not shown.
 const MAX_NESTING: usize = 16;
 
@@ -83,8 +85,8 @@ impl Writer {
         self.latest_is_paragraph = false;
     }
 
-    /// Stops early once the output is past `max_bytes`.
-    pub(super) fn block(&mut self, text: &str, is_paragraph: bool, max_bytes: usize) {
+    /// Returns where the block stands in the output. Stops early once the output is past `max_bytes`.
+    pub(super) fn block(&mut self, text: &str, is_paragraph: bool, max_bytes: usize) -> Range<usize> {
         let started = self.levels.iter().take_while(|level| level.started).count();
         let is_tight = self.levels.get(started).and_then(|level| level.item).is_some_and(|(list, number)| {
             match self.latest.get(started) {
@@ -101,6 +103,7 @@ impl Writer {
         if !self.out.is_empty() && !is_tight {
             self.line("", started);
         }
+        let start = self.out.len();
         for line in text.split('\n') {
             if self.out.len() <= max_bytes {
                 self.line(line, self.levels.len());
@@ -108,6 +111,7 @@ impl Writer {
         }
         self.latest.clone_from(&self.levels);
         self.latest_is_paragraph = is_paragraph;
+        start..self.out.len()
     }
 
     fn line(&mut self, text: &str, depth: usize) {

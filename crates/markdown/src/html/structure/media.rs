@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::html::dom::{Dom, NodeId, Tag};
-use crate::html::page::{MAX_URL_BYTES, Page, is_web};
+use crate::html::{MAX_URL_BYTES, Page, is_web};
 use crate::text::{is_invisible, mentions};
 
 /// Lazy loaders keep the real URL in these, and a placeholder in `src`.
