@@ -1,4 +1,4 @@
-//! Keeps a benchmark off the network: saved pages name real hosts, and a browser calls its vendor.
+//! Runs a benchmark without network access, because saved pages refer to real hosts and browsers contact their vendors.
 
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
@@ -7,12 +7,12 @@ use anyhow::{Context, Result, ensure};
 
 const ISOLATED: &str = "XTASK_ISOLATED";
 
-/// Whether this process is in a network namespace that has only loopback.
+/// Returns whether this process is in a network namespace that has only loopback.
 pub fn is_isolated() -> bool {
     std::env::var_os(ISOLATED).is_some()
 }
 
-/// Runs this same command in such a namespace.
+/// Runs the current command again in a network namespace that has only loopback.
 pub fn run_again_isolated() -> Result<()> {
     let mut unshare = Command::new("unshare");
     if std::fs::metadata("/proc/self")?.uid() != 0 {

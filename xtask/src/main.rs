@@ -1,4 +1,4 @@
-//! The project's chores: `cargo xtask --help`.
+//! Development tasks: benchmarks and model training. Run `cargo xtask --help` to list them.
 
 mod browser;
 mod isolation;
@@ -9,7 +9,7 @@ mod train;
 use clap::Parser;
 
 #[derive(Parser)]
-enum Chore {
+enum Task {
     /// Measure the browser tier of a built server
     Browser(browser::Arguments),
     /// Measure a built server under load
@@ -21,10 +21,10 @@ enum Chore {
 }
 
 fn main() -> anyhow::Result<()> {
-    match Chore::parse() {
-        Chore::Browser(arguments) => browser::run(&arguments),
-        Chore::Load(arguments) => load::run(&arguments),
-        Chore::Passages(arguments) => passages::run(&arguments),
-        Chore::Train(arguments) => train::run(&arguments),
+    match Task::parse() {
+        Task::Browser(arguments) => browser::run(&arguments),
+        Task::Load(arguments) => load::run(&arguments),
+        Task::Passages(arguments) => passages::run(&arguments),
+        Task::Train(arguments) => train::run(&arguments),
     }
 }

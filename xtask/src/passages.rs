@@ -1,4 +1,4 @@
-//! Scores passage search: how often the answer to a question is in the excerpt that the question gets.
+//! Scores passage search by how often the excerpt returned for a question contains its answer.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -21,7 +21,7 @@ pub struct Arguments {
     /// Convert whole pages, and not only their main content
     #[arg(long)]
     whole_pages: bool,
-    /// Print the hash and the length that stand for these words in questions.tsv
+    /// Print the hash and the length that identify these words in questions.tsv
     #[arg(long, value_name = "WORDS")]
     locate: Option<String>,
 }
@@ -44,7 +44,7 @@ impl Question {
     }
 }
 
-/// The letters and digits of some Markdown, without its links' addresses, so that no change of layout moves an answer.
+/// Returns the letters and digits of some Markdown without its link URLs, so that formatting does not affect a match.
 fn letters(markdown: &str) -> Vec<char> {
     let mut parts = markdown.split("](");
     let first = parts.next();
@@ -64,7 +64,7 @@ fn unzipped(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A page as it would be stored.
+/// Converts a page to the document that a crawl would store.
 fn document(corpus: &Path, page: &str, scope: Scope) -> Result<String> {
     let (set, id) = page.split_once('/').context("a page is named SET/ID")?;
     let labels: serde_json::Value =
@@ -104,13 +104,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let share = |found: &dyn Fn(&Question, &str) -> bool| {
         let answered: Vec<&Question> =
             questions.iter().filter(|question| found(question, &documents[question.page])).collect();
-        let is_asian = |question: &Question| question.page.starts_with("mixed");
-        let asian = (
-            answered.iter().filter(|question| is_asian(question)).count(),
-            questions.iter().filter(|question| is_asian(question)).count(),
+        let is_cjk = |question: &Question| question.page.starts_with("mixed");
+        let cjk = (
+            answered.iter().filter(|question| is_cjk(question)).count(),
+            questions.iter().filter(|question| is_cjk(question)).count(),
         );
         let percent = 100.0 * answered.len() as f64 / questions.len() as f64;
-        format!("{}/{} ({percent:.1}%), Chinese and Japanese {}/{}", answered.len(), questions.len(), asian.0, asian.1)
+        format!("{}/{} ({percent:.1}%), Chinese and Japanese {}/{}", answered.len(), questions.len(), cjk.0, cjk.1)
     };
     println!("in the whole document: {}", share(&|question, document| question.is_answered_by(document)));
     for budget in BUDGETS {
@@ -126,10 +126,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             share(&|question, document| question.is_answered_by(search::opening(document, budget, usize::MAX).text));
         println!("within {budget}: search {searched}; the page's opening {opened}");
     }
-    let began = Instant::now();
+    let start = Instant::now();
     for question in &questions {
         std::hint::black_box(search::search(&documents[question.page], question.text, BUDGETS[1], usize::MAX));
     }
-    println!("{:.1?} a search", began.elapsed() / questions.len() as u32);
+    println!("{:.1?} a search", start.elapsed() / questions.len() as u32);
     Ok(())
 }

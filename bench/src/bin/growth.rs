@@ -1,4 +1,5 @@
-//! How time and memory grow with a page's size: every tenth page of a corpus, as it is and written out ten times over.
+//! Measures how time and memory grow with a page's size. It converts every tenth page of a corpus, once unchanged and
+//! once repeated ten times.
 
 use std::hint::black_box;
 use std::time::Duration;
@@ -13,7 +14,7 @@ static HEAP: PeakAlloc = PeakAlloc;
 
 fn main() -> Result<()> {
     let pages: Vec<_> = files_of_corpus()?.iter().step_by(10).map(|file| read(file)).collect::<Result<_>>()?;
-    // The model is unpacked on first use.
+    // Load the model before measuring.
     hermes("<p>Tide", None);
     println!("The mean of {} pages\n", pages.len());
     println!("| copies | HTML | CPU | peak heap | no result |\n|---|---|---|---|---|");

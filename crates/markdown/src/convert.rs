@@ -1,6 +1,6 @@
 //! From a parsed page to a document: read its facts, choose its nodes, write them.
 
-use crate::content::training::Model;
+use crate::content::Model;
 use crate::document::{Document, Error};
 use crate::html::dom::{NodeId, Tag};
 use crate::html::structure::footnotes;

@@ -6,6 +6,7 @@
 #[cfg(feature = "formats")]
 pub mod formats;
 pub mod search;
+pub mod training;
 
 mod content;
 mod convert;
@@ -16,7 +17,6 @@ mod options;
 mod render;
 mod text;
 
-pub use content::training;
 pub use document::{Anchor, Document, Error, Metadata, Product, Provenance, Source};
 pub use html::{Element, Origin, Page, Refresh, Selector, SelectorError};
 pub use options::{Options, Scope};

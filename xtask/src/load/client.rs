@@ -1,4 +1,4 @@
-//! An HTTP client that keeps its connection and reads as little as it can, since it shares the cores with the server.
+//! A minimal keep-alive HTTP client. It parses as little as possible, because it shares the CPU with the server.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -12,12 +12,12 @@ pub struct Client {
     body: Vec<u8>,
 }
 
-/// How a crawl ended, by the fields that open its answer.
+/// The outcome of a crawl, read from the first fields of the response.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum Outcome {
     Converted,
     Cached,
-    /// A saved challenge, an empty shell and the like.
+    /// The page gave no document, for example because it is a saved challenge or an empty app shell.
     Failed,
 }
 
@@ -34,7 +34,7 @@ impl Client {
     }
 
     /// Crawls at the HTTP tier, so that no figure includes a browser.
-    pub fn crawl(&mut self, url: &str) -> Result<Ending> {
+    pub fn crawl(&mut self, url: &str) -> Result<Outcome> {
         let call = json!({"name": "crawl_url", "arguments": {"url": url, "mode": "http"}});
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}).to_string();
         self.exchange(&format!(
@@ -44,26 +44,26 @@ impl Client {
             body.len()
         ))?;
         let start = String::from_utf8_lossy(&self.body[..self.body.len().min(2048)]);
-        let troubles = ["INTERNAL_ERROR", "STORE_UNAVAILABLE", "RATE_LIMITED", "NETWORK_ERROR", "was not stored"];
-        ensure!(start.contains("job_id") && !troubles.iter().any(|trouble| start.contains(trouble)), "{start}");
+        let errors = ["INTERNAL_ERROR", "STORE_UNAVAILABLE", "RATE_LIMITED", "NETWORK_ERROR", "was not stored"];
+        ensure!(start.contains("job_id") && !errors.iter().any(|error| start.contains(error)), "{start}");
         Ok(if start.contains(r#"\"cached\":true"#) {
-            Ending::Cached
+            Outcome::Cached
         } else if start.contains(r#"\"error_code\":\""#) {
-            Ending::Failed
+            Outcome::Failed
         } else {
-            Ending::Converted
+            Outcome::Converted
         })
     }
 
-    /// The size of the last answer.
-    pub fn answer_bytes(&self) -> usize {
+    /// Returns the size of the last response.
+    pub fn response_bytes(&self) -> usize {
         self.body.len()
     }
 
     fn exchange(&mut self, request: &str) -> Result<()> {
         self.stream.get_mut().write_all(request.as_bytes())?;
         let status = self.line()?;
-        ensure!(status.starts_with("http/1.1 200"), "the server answered {status:?}");
+        ensure!(status.starts_with("http/1.1 200"), "the server responded with {status:?}");
         let mut length = None;
         loop {
             match self.line()?.split_once(':') {
@@ -88,7 +88,7 @@ impl Client {
 
     fn read(&mut self, length: u64) -> Result<()> {
         let read = self.stream.by_ref().take(length).read_to_end(&mut self.body)?;
-        ensure!(read as u64 == length, "the answer was cut short");
+        ensure!(read as u64 == length, "the response was truncated");
         Ok(())
     }
 

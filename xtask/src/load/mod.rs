@@ -1,10 +1,10 @@
-//! The load benchmark: drives a built server over loopback, and prints what it costs.
+//! The load benchmark: sends requests to a built server over loopback, and prints its CPU use, latency and memory.
 //!
-//! Saved pages name real hosts, so it first moves into a network namespace that has no way out.
+//! Saved pages refer to real hosts, so the benchmark runs in a network namespace that has only loopback.
 
 mod client;
 mod pages;
-mod trials;
+mod scenarios;
 mod usage;
 
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use clap::ValueEnum;
 use hermes_test_support::{Postgres, Product};
 
 use crate::isolation::{is_isolated, run_again_isolated};
-use trials::Bench;
+use scenarios::Bench;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,25 +23,25 @@ pub struct Arguments {
     /// The server to measure
     #[arg(long, default_value = "target/release/hermes-crawler")]
     binary: PathBuf,
-    /// Keep the rows in a PostgreSQL that the benchmark starts, not in SQLite
+    /// Use a PostgreSQL server that the benchmark starts, instead of SQLite
     #[arg(long)]
     postgres: bool,
-    /// Run only these trials
+    /// Run only these scenarios
     #[arg(long, value_delimiter = ',')]
-    only: Vec<Trial>,
+    only: Vec<Scenario>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Trial {
-    /// The CPU time of a crawl, beside that of `convert`
+enum Scenario {
+    /// The CPU time of a crawl, compared with that of `convert`
     Uncached,
-    /// Cached answers a second, beside `/healthz`
+    /// Cached results per second, compared with `/healthz`
     Cached,
     /// The latency of `/healthz` while large pages convert
     Health,
     /// Memory over 100,000 calls to 10,000 hosts
     Memory,
-    /// A cached answer among a million rows
+    /// The latency of a cached result when the database has a million rows
     Rows,
 }
 
@@ -53,8 +53,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let pages = pages::load(&arguments.pages)?;
     println!("{} pages, {} KB on average", pages.len(), pages.iter().map(Vec::len).sum::<usize>() / pages.len() / 1000);
     let site = pages::serve(pages.clone());
-    for trial in Trial::value_variants() {
-        if !arguments.only.is_empty() && !arguments.only.contains(trial) {
+    for scenario in Scenario::value_variants() {
+        if !arguments.only.is_empty() && !arguments.only.contains(scenario) {
             continue;
         }
         let postgres = arguments.postgres.then(Postgres::start);
@@ -63,12 +63,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .with("CACHE_TTL_SECONDS", 7200)
             .with("MAX_STORE_BYTES", 1u64 << 40);
         let bench = Bench { server: product.serve(), product, postgres, site: &site, pages: &pages };
-        match trial {
-            Trial::Uncached => bench.uncached(),
-            Trial::Cached => bench.cached(),
-            Trial::Health => bench.health(),
-            Trial::Memory => bench.memory(),
-            Trial::Rows => bench.rows(),
+        match scenario {
+            Scenario::Uncached => bench.uncached(),
+            Scenario::Cached => bench.cached(),
+            Scenario::Health => bench.health(),
+            Scenario::Memory => bench.memory(),
+            Scenario::Rows => bench.rows(),
         }?;
     }
     Ok(())

@@ -39,7 +39,7 @@ fn collect(folder: &Path, found: &mut Vec<Vec<u8>>) -> Result<()> {
     Ok(())
 }
 
-/// `/N` is page N, counting round. `/large` is 6 MB of small elements, most of which are not content.
+/// Serves page N, modulo the number of pages, at `/N`. `/large` is 6 MB of small elements, most of which are not content.
 pub fn serve(pages: Arc<[Vec<u8>]>) -> Site {
     let site = Site::start();
     let menu = r#"<li class="entry"><a href="/shelf"><span>Shelf</span></a></li>"#.repeat(80_000);

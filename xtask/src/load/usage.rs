@@ -1,4 +1,4 @@
-//! What a process has used, from `/proc`.
+//! Reads a process's CPU time, memory and open files from `/proc`.
 
 use std::fs;
 
@@ -7,17 +7,17 @@ use anyhow::{Context, Result};
 /// The unit of `/proc/PID/stat` on every Linux.
 const MILLIS_PER_TICK: f64 = 10.0;
 
-/// User and system time of all the threads of a running process.
+/// Returns the user and system time of all the threads of a running process.
 pub fn cpu_millis(pid: u32) -> Result<f64> {
     ticks(pid, 11)
 }
 
-/// The same for all our own children that have ended.
+/// Returns the user and system time of this process's children that have exited.
 pub fn children_cpu_millis() -> Result<f64> {
     ticks(std::process::id(), 13)
 }
 
-/// Adds the two fields from `first`, counted after the program's name, which may hold spaces.
+/// Adds field `first` and the next one. Fields are counted from the end of the program's name, which may hold spaces.
 fn ticks(pid: u32, first: usize) -> Result<f64> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
     let fields = stat.rsplit_once(')').context("no name in stat")?.1.split_whitespace();

@@ -1,15 +1,15 @@
-//! Gradient boosting on histograms, for the logistic loss.
+//! Trains a forest by histogram-based gradient boosting with the logistic loss.
 
 use hermes_markdown::training::{Forest, TREE_DEPTH, Tree, probability};
 
-use super::Random;
+use super::random::Random;
 
 const BINS: usize = 32;
 const LEAVES: usize = 1 << TREE_DEPTH;
-/// A page weighs about 1, so this keeps any one page from earning a leaf.
-const SMOOTHING: f32 = 2.0;
-const MIN_CURVATURE: f32 = 0.3;
-/// Each tree sees these shares of the columns and of the pages.
+/// The samples of one page weigh about 1 in total, so this penalty stops a leaf from fitting a single page.
+const L2_PENALTY: f32 = 2.0;
+const MIN_HESSIAN: f32 = 0.3;
+/// Each tree is trained on these shares of the columns and of the pages.
 const COLUMN_SHARE: f32 = 0.3;
 const PAGE_SHARE: f32 = 0.6;
 
@@ -65,28 +65,28 @@ impl Binned {
         &self.bins[row * self.edges.len()..][..self.edges.len()]
     }
 
-    /// One histogram for each of `columns`.
-    fn histograms(&self, columns: &[usize], members: &[(usize, Slope)]) -> Vec<[Slope; BINS]> {
+    /// Returns one histogram for each of `columns`.
+    fn histograms(&self, columns: &[usize], members: &[(usize, Gradient)]) -> Vec<[Gradient; BINS]> {
         let mut histograms = vec![[[0.0; 2]; BINS]; columns.len()];
-        for &(row, slope) in members {
+        for &(row, gradient) in members {
             let bins = self.row(row);
             for (histogram, &column) in histograms.iter_mut().zip(columns) {
                 let sum = &mut histogram[usize::from(bins[column]) % BINS];
-                *sum = add(*sum, slope);
+                *sum = add(*sum, gradient);
             }
         }
         histograms
     }
 
-    /// A tree for these samples, and the last bin on the left of each of its splits.
-    fn grow(&self, columns: &[usize], members: Vec<(usize, Slope)>, rate: f32) -> (Tree, [u8; LEAVES]) {
+    /// Returns a tree for these samples, and the last bin on the left of each of its splits.
+    fn grow(&self, columns: &[usize], members: Vec<(usize, Gradient)>, rate: f32) -> (Tree, [u8; LEAVES]) {
         let mut tree = Tree { columns: [0; LEAVES], thresholds: [f32::MAX; LEAVES], leaves: [0.0; LEAVES] };
         let mut cuts = [u8::MAX; LEAVES];
         let mut pending = vec![(1, self.histograms(columns, &members), members)];
         while let Some((split, mut histograms, members)) = pending.pop() {
             if split >= LEAVES {
-                let [gradient, curvature] = members.iter().fold([0.0; 2], |sum, member| add(sum, member.1));
-                tree.leaves[split - LEAVES] = -rate * gradient / (curvature + SMOOTHING);
+                let [gradient, hessian] = members.iter().fold([0.0; 2], |sum, member| add(sum, member.1));
+                tree.leaves[split - LEAVES] = -rate * gradient / (hessian + L2_PENALTY);
                 continue;
             }
             let candidates = histograms
@@ -106,7 +106,7 @@ impl Binned {
             let mut children = [(2 * split, left), (2 * split + 1, right)];
             children.sort_by_key(|(_, members)| members.len());
             let [small, large] = children;
-            // The larger child's histograms are the parent's less the smaller child's. Leaves need none.
+            // The larger child's histograms are the parent's minus the smaller child's. Leaves need none.
             let own = if small.0 < LEAVES { self.histograms(columns, &small.1) } else { Vec::new() };
             for (sum, part) in histograms.as_flattened_mut().iter_mut().zip(own.as_flattened()) {
                 *sum = add(*sum, part.map(|value| -value));
@@ -117,19 +117,19 @@ impl Binned {
     }
 }
 
-/// A sample's gradient and curvature, or their sums.
-type Slope = [f32; 2];
+/// The first and second derivatives of the loss for one sample, or their sums.
+type Gradient = [f32; 2];
 
-fn add(a: Slope, b: Slope) -> Slope {
+fn add(a: Gradient, b: Gradient) -> Gradient {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-fn merit([gradient, curvature]: Slope) -> f32 {
-    gradient * gradient / (curvature + SMOOTHING)
+fn leaf_gain([gradient, hessian]: Gradient) -> f32 {
+    gradient * gradient / (hessian + L2_PENALTY)
 }
 
 pub fn learn(samples: &Samples, trees: usize, rate: f32) -> Forest {
-    assert!(samples.width <= 256, "a tree names its columns in one byte");
+    assert!(samples.width <= 256, "a tree stores each column number in one byte");
     let binned = Binned::new(samples);
     let mut logits = vec![0.0; samples.labels.len()];
     let mut random = Random::default();
@@ -138,8 +138,12 @@ pub fn learn(samples: &Samples, trees: usize, rate: f32) -> Forest {
         let starts = [0].into_iter().chain(samples.page_ends.iter().copied());
         let pages = starts.zip(&samples.page_ends).filter(|_| random.fraction() < PAGE_SHARE);
         let members = pages.flat_map(|(start, &end)| start..end).map(|row| {
-            let chance = probability(logits[row]);
-            (row, [chance - samples.labels[row], chance * (1.0 - chance)].map(|part| part * samples.weights[row]))
+            let predicted = probability(logits[row]);
+            (
+                row,
+                [predicted - samples.labels[row], predicted * (1.0 - predicted)]
+                    .map(|part| part * samples.weights[row]),
+            )
         });
         let (tree, cuts) = binned.grow(&columns, members.collect(), rate);
         for (row, logit) in logits.iter_mut().enumerate() {
@@ -153,33 +157,34 @@ pub fn learn(samples: &Samples, trees: usize, rate: f32) -> Forest {
     Forest((0..trees).map(next_tree).collect())
 }
 
-/// The gain of the best split, and the last bin on its left.
-fn best_split(histogram: &[Slope; BINS]) -> Option<(f32, u8)> {
+/// Returns the gain of the best split, and the last bin on its left.
+fn best_split(histogram: &[Gradient; BINS]) -> Option<(f32, u8)> {
     let total = histogram.iter().fold([0.0; 2], |sum, bin| add(sum, *bin));
     let mut left = [0.0; 2];
     let gains = histogram.iter().zip(0..).filter_map(|(sum, bin)| {
         left = add(left, *sum);
         let right = [total[0] - left[0], total[1] - left[1]];
-        (left[1].min(right[1]) >= MIN_CURVATURE).then(|| (merit(left) + merit(right) - merit(total), bin))
+        (left[1].min(right[1]) >= MIN_HESSIAN).then(|| (leaf_gain(left) + leaf_gain(right) - leaf_gain(total), bin))
     });
     gains.max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 #[cfg(test)]
 mod tests {
-    use hermes_markdown::training::Rows;
+    use hermes_markdown::training::Matrix;
 
     use super::*;
 
     #[test]
-    fn the_shipped_inference_reads_what_was_learned() {
+    fn a_trained_forest_separates_the_classes_when_the_product_evaluates_it() {
         let (mut samples, mut random) = (Samples::default(), Random::default());
         for _ in 0..2000 {
             let row = [random.fraction(), random.fraction(), random.fraction()];
             samples.push(&row, f32::from(u8::from(row[0] > 0.3 && row[2] < 0.6)), 1.0);
             samples.end_page();
         }
-        let rows = Rows { width: 3, values: vec![0.9, 0.5, 0.1, 0.1, 0.5, 0.1, 0.9, 0.5, 0.9] };
+        let rows =
+            Matrix { names: vec![("test", "column"); 3], values: vec![0.9, 0.5, 0.1, 0.1, 0.5, 0.1, 0.9, 0.5, 0.9] };
         let logits = learn(&samples, 100, 0.3).score(&rows);
         assert!(logits[0] > 2.0 && logits[1] < -2.0 && logits[2] < -2.0, "{logits:?}");
     }

@@ -9,11 +9,11 @@ use hermes_markdown::{Page, Source, training};
 use serde_json::Value;
 use url::Url;
 
-pub struct Record {
+pub struct CorpusPage {
     pub id: String,
     /// The name of the corpus's folder.
     pub corpus: String,
-    /// Used only to report scores.
+    /// The labelled page type. It is used only to report scores, never as a feature.
     pub kind: String,
     /// The registered domain, by which folds are grouped.
     pub site: String,
@@ -22,22 +22,22 @@ pub struct Record {
     pub truth: Vec<u64>,
 }
 
-pub fn read(folder: &Path) -> Result<Vec<Record>> {
+pub fn read(folder: &Path) -> Result<Vec<CorpusPage>> {
     let labels = folder.join("ground-truth");
     let entries = fs::read_dir(&labels).with_context(|| format!("cannot list {}", labels.display()))?;
     let mut files: Vec<PathBuf> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     files.sort();
-    files.iter().map(|file| record(folder, file).with_context(|| format!("cannot use {}", file.display()))).collect()
+    files.iter().map(|file| read_page(folder, file).with_context(|| format!("cannot use {}", file.display()))).collect()
 }
 
-fn record(folder: &Path, file: &Path) -> Result<Record> {
+fn read_page(folder: &Path, file: &Path) -> Result<CorpusPage> {
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let id = name(file).split('.').next().unwrap_or_default().to_owned();
     let label: Value = serde_json::from_slice(&contents(file)?)?;
     let url = label["url"].as_str().and_then(|url| Url::parse(url).ok());
     let html = contents(&folder.join("html").join(format!("{id}.html.gz")))?;
     let kind = &label["_internal"]["page_type"];
-    Ok(Record {
+    Ok(CorpusPage {
         corpus: name(folder),
         kind: kind["primary"].as_str().or(kind.as_str()).unwrap_or("unknown").replace("category", "collection"),
         site: url.as_ref().and_then(|url| psl::domain_str(url.domain()?)).unwrap_or(&id).to_owned(),
@@ -47,6 +47,7 @@ fn record(folder: &Path, file: &Path) -> Result<Record> {
     })
 }
 
+/// Reads a file, and decompresses it if its name ends in `.gz`.
 fn contents(file: &Path) -> Result<Vec<u8>> {
     let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     if file.extension().is_none_or(|extension| extension != "gz") {

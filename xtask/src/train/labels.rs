@@ -9,9 +9,9 @@ use foldhash::HashMap;
 
 /// The shortest run of words that counts as a match by itself.
 const SEED: usize = 4;
-const MAX_PLACES_PER_SEED: usize = 40;
+const MAX_MATCHES_PER_SEED: usize = 40;
 
-/// The share of each block's words that are content.
+/// Returns the share of each block's words that are content.
 pub fn align(blocks: &[Vec<u64>], truth: &[u64]) -> Vec<f32> {
     let page = blocks.concat();
     let (mut matched, mut used) = (vec![false; page.len()], vec![false; truth.len()]);
@@ -33,7 +33,7 @@ pub fn align(blocks: &[Vec<u64>], truth: &[u64]) -> Vec<f32> {
     };
     let mut labels: Vec<f32> = blocks.iter().map(share).collect();
 
-    // Blocks too short to hold a seed take what is left, those nearest to content first.
+    // Match the blocks that are shorter than a seed against the remaining words, starting with those nearest to content.
     let content: Vec<usize> = (0..labels.len()).filter(|&block| labels[block] > 0.5).collect();
     let mut short: Vec<usize> =
         (0..labels.len()).filter(|&block| labels[block] == 0.0 && (1..SEED).contains(&blocks[block].len())).collect();
@@ -52,13 +52,13 @@ pub fn align(blocks: &[Vec<u64>], truth: &[u64]) -> Vec<f32> {
     labels
 }
 
-/// Each run that cannot be extended, as its place in the page, its place in the truth and its length.
+/// Returns each maximal common run, longest first, as its position in the page, its position in the truth and its length.
 fn common_runs(page: &[u64], truth: &[u64]) -> Vec<(usize, usize, usize)> {
     let mut places: HashMap<&[u64], Vec<usize>> = HashMap::default();
     truth.windows(SEED).enumerate().for_each(|(from, seed)| places.entry(seed).or_default().push(from));
     let mut runs = Vec::new();
     for (at, seed) in page.windows(SEED).enumerate() {
-        for &from in places.get(seed).into_iter().flatten().take(MAX_PLACES_PER_SEED) {
+        for &from in places.get(seed).into_iter().flatten().take(MAX_MATCHES_PER_SEED) {
             if at == 0 || from == 0 || page[at - 1] != truth[from - 1] {
                 runs.push((at, from, page[at..].iter().zip(&truth[from..]).take_while(|(a, b)| a == b).count()));
             }

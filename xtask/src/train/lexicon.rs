@@ -1,11 +1,12 @@
-//! Learns the lexicon: a logistic regression for each view, by AdaGrad, a page at a time.
+//! Trains the lexicon. Each view is a logistic regression, fitted with AdaGrad in batches of one page.
 
 use foldhash::HashMap;
 use hermes_markdown::training::{LEXICON_VIEWS, Lexicon, probability};
 
-use super::{Labelled, Random};
+use super::labelled::Labelled;
+use super::random::Random;
 
-/// A token that fewer sites use would only teach the model those sites.
+/// A token that fewer sites use is left out, because it would only identify those sites.
 const MIN_SITES: u32 = 5;
 const EPOCHS: usize = 3;
 const RATE: f32 = 0.25;
@@ -14,10 +15,10 @@ const INITIAL_SQUARES: f32 = 0.02;
 
 pub fn learn(pages: &[&Labelled]) -> Lexicon {
     let mut by_site = pages.to_vec();
-    by_site.sort_by_key(|page| &page.record.site);
+    by_site.sort_by_key(|page| &page.source.site);
     let mut sites: HashMap<u32, (u32, usize)> = HashMap::default();
-    for (site, pages) in by_site.chunk_by(|a, b| a.record.site == b.record.site).enumerate() {
-        for &token in pages.iter().flat_map(|page| page.example.tokens()) {
+    for (site, pages) in by_site.chunk_by(|a, b| a.source.site == b.source.site).enumerate() {
+        for &token in pages.iter().flat_map(|page| page.example.tree.tokens()) {
             let (count, latest) = sites.entry(token).or_insert((1, site));
             *count += u32::from(std::mem::replace(latest, site) != site);
         }
@@ -31,12 +32,12 @@ pub fn learn(pages: &[&Labelled]) -> Lexicon {
     for _ in 0..EPOCHS {
         by_site.sort_by_cached_key(|_| random.next());
         for page in &by_site {
-            let outline = &page.example.outline;
-            let scores = lexicon.score(outline).into_iter().zip(page.labels.iter().zip(&page.weights));
+            let tree = &page.example.tree;
+            let scores = lexicon.score(tree).into_iter().zip(page.labels.iter().zip(&page.weights));
             let gradients: Vec<_> = scores
                 .map(|(logits, (label, weight))| logits.map(|logit| weight * (probability(logit) - label)))
                 .collect();
-            Lexicon::spread(outline, &gradients, |token, gradient| {
+            Lexicon::backpropagate(tree, &gradients, |token, gradient| {
                 steps.entry(token).or_default().iter_mut().zip(gradient).for_each(|(sum, part)| *sum += part);
             });
             for (token, step) in steps.drain() {

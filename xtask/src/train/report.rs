@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use hermes_markdown::training::words;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::corpus::Record;
+use super::corpus::CorpusPage;
 
 #[derive(Default)]
 struct Totals {
@@ -22,9 +22,9 @@ struct Totals {
 pub struct Report(BTreeMap<(String, String), Totals>);
 
 impl Report {
-    pub fn add(&mut self, record: &Record, markdown: &str) {
+    pub fn add(&mut self, page: &CorpusPage, markdown: &str) {
         let mut wanted: HashMap<u64, usize> = HashMap::default();
-        record.truth.iter().for_each(|&word| *wanted.entry(word).or_default() += 1);
+        page.truth.iter().for_each(|&word| *wanted.entry(word).or_default() += 1);
         let (mut got, mut common) = (0, 0);
         for word in words(&rendered_text(markdown)) {
             got += 1;
@@ -34,15 +34,15 @@ impl Report {
             }
         }
         let ratio = |part: usize, whole: usize| {
-            if got + record.truth.len() == 0 { 1.0 } else { part as f64 / whole.max(1) as f64 }
+            if got + page.truth.len() == 0 { 1.0 } else { part as f64 / whole.max(1) as f64 }
         };
-        for kind in ["", &record.kind] {
-            let totals = self.0.entry((record.corpus.clone(), kind.to_owned())).or_default();
+        for kind in ["", &page.kind] {
+            let totals = self.0.entry((page.corpus.clone(), kind.to_owned())).or_default();
             totals.pages += 1;
             totals.precision += ratio(common, got);
-            totals.recall += ratio(common, record.truth.len());
-            totals.f1 += ratio(2 * common, got + record.truth.len());
-            totals.half_lost += usize::from(ratio(common, record.truth.len()) < 0.5);
+            totals.recall += ratio(common, page.truth.len());
+            totals.f1 += ratio(2 * common, got + page.truth.len());
+            totals.half_lost += usize::from(ratio(common, page.truth.len()) < 0.5);
         }
     }
 

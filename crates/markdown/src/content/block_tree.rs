@@ -1,27 +1,33 @@
-//! A page as the model sees it: blocks, and the tree of the elements that hold them.
+//! A page's blocks, and the tree of the elements that hold them.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::blocks::{Block, Counts, Kind};
+use super::blocks::{self, Block, Counts, Kind, visible_texts};
 use super::names::{self, Regions};
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
 use crate::text::{self, mix};
 
-/// A block's opening words say what it is, and more would tie the model to one language.
-const OPENING_WORDS: usize = 10;
+/// A page with more blocks is a book or a data dump, and is converted without the model.
+pub(super) const MAX_BLOCKS: usize = 40_000;
+/// A card in a feed or a product grid has at most this many blocks.
+pub(super) const MAX_CARD_BLOCKS: usize = 10;
+/// The lexicon reads this many words of each block. More would make the model depend too much on the language.
+const FIRST_WORDS: usize = 10;
 
 /// An element that holds at least one block. Parents come before their children, and the root is 0.
 pub(super) struct BlockParent {
     pub(super) tag: Tag,
     pub(super) parent: usize,
-    /// The nearest ancestor that holds more blocks.
+    /// The nearest ancestor that holds more blocks than this element.
     pub(super) wider: usize,
     pub(super) blocks: Range<usize>,
     pub(super) tokens: Range<usize>,
+    /// The regions that the element itself opens.
     pub(super) own_regions: Regions,
+    /// The regions of the element and of its ancestors.
     pub(super) regions: Regions,
     pub(super) depth: u32,
     /// A hash of its tag and first class.
@@ -30,19 +36,19 @@ pub(super) struct BlockParent {
     path: u64,
 }
 
-/// A page as the model sees it.
-pub struct Outline {
+/// A page's blocks, and the tree of the elements that hold them.
+pub struct BlockTree {
     pub(super) blocks: Vec<Block>,
-    pub(super) branches: Vec<BlockParent>,
-    /// The branch of each block's element.
-    pub(super) homes: Vec<usize>,
-    /// Hashes of names and words, which `BlockParent::tokens` and `openings` index.
+    pub(super) parents: Vec<BlockParent>,
+    /// For each block, the index in `parents` of the innermost element that holds all its text.
+    pub(super) parent_of: Vec<usize>,
+    /// Hashes of names and words. `BlockParent::tokens` and `first_words` are ranges of this list.
     pub(super) tokens: Vec<u32>,
-    pub(super) openings: Vec<Range<usize>>,
-    /// For each block, a number that it shares with the blocks that come from the same template.
-    pub(super) families: Vec<usize>,
+    pub(super) first_words: Vec<Range<usize>>,
+    /// For each block, a number that it shares with the blocks that have the same tag path and the same parent class.
+    pub(super) templates: Vec<usize>,
     /// For each block, the latest heading at or before it.
-    pub(super) sections: Vec<Option<usize>>,
+    pub(super) headings: Vec<Option<usize>>,
     /// The level of each block that is a heading.
     pub(super) levels: Vec<Option<usize>>,
     /// The first block of the headline.
@@ -51,8 +57,14 @@ pub struct Outline {
     totals: Vec<Counts>,
 }
 
-impl Outline {
-    pub(super) fn new(page: &Page, blocks: Vec<Block>, headline: Option<NodeId>) -> Outline {
+impl BlockTree {
+    /// Returns `None` if the page has no text, or more than [`MAX_BLOCKS`] blocks.
+    pub(crate) fn build(page: &Page, headline: Option<NodeId>) -> Option<BlockTree> {
+        let blocks = blocks::split(page, headline, MAX_BLOCKS).filter(|blocks| !blocks.is_empty())?;
+        Some(BlockTree::new(page, blocks, headline))
+    }
+
+    fn new(page: &Page, blocks: Vec<Block>, headline: Option<NodeId>) -> BlockTree {
         let dom = &page.dom;
         let mut held = vec![(u32::MAX, 0); dom.len()];
         for (index, block) in blocks.iter().enumerate() {
@@ -62,16 +74,16 @@ impl Outline {
             let (inner, outer) = (held[node], &mut held[dom.parent(node)]);
             *outer = (outer.0.min(inner.0), outer.1.max(inner.1));
         }
-        let (mut branches, mut tokens) = (Vec::<BlockParent>::new(), Vec::new());
-        let mut branch_of = vec![0_u32; dom.len()];
+        let (mut parents, mut tokens) = (Vec::<BlockParent>::new(), Vec::new());
+        let mut index_of = vec![0_u32; dom.len()];
         for node in (0..dom.len()).filter(|&node| held[node].1 > 0) {
-            branch_of[node] = branches.len() as u32;
-            let (tag, parent, start) = (dom.tag(node), branch_of[dom.parent(node)] as usize, tokens.len());
+            index_of[node] = parents.len() as u32;
+            let (tag, parent, start) = (dom.tag(node), index_of[dom.parent(node)] as usize, tokens.len());
             let own_regions = names::read(dom, node, &mut tokens);
             let blocks = held[node].0 as usize..held[node].1 as usize;
-            let outer = branches.get(parent);
+            let outer = parents.get(parent);
             let class = dom.classes(node).next().unwrap_or("").trim_end_matches(|c: char| c.is_ascii_digit());
-            branches.push(BlockParent {
+            parents.push(BlockParent {
                 wider: outer.filter(|outer| outer.blocks == blocks).map_or(parent, |outer| outer.wider),
                 regions: own_regions | outer.map_or(Regions::empty(), |outer| outer.regions),
                 depth: outer.map_or(0, |outer| outer.depth + 1),
@@ -85,84 +97,78 @@ impl Outline {
             });
         }
 
-        let mut family_numbers = HashMap::default();
-        let families = blocks.iter().map(|block| {
-            let holder = &branches[branch_of[block.holder] as usize];
-            let next = family_numbers.len();
-            *family_numbers.entry(mix(holder.path, branches[holder.parent].shape)).or_insert(next)
+        let mut template_numbers = HashMap::default();
+        let templates = blocks.iter().map(|block| {
+            let container = &parents[index_of[block.container] as usize];
+            let next = template_numbers.len();
+            *template_numbers.entry(mix(container.path, parents[container.parent].shape)).or_insert(next)
         });
-        let families = families.collect();
-        let openings = blocks.iter().map(|block| {
+        let templates = templates.collect();
+        let first_words = blocks.iter().map(|block| {
             let start = tokens.len();
-            let words = visible_texts(page, block).flat_map(text::words).take(OPENING_WORDS);
+            let words = visible_texts(page, block).flat_map(text::words).take(FIRST_WORDS);
             tokens.extend(words.map(|word| (word >> 16) as u32));
             start..tokens.len()
         });
-        let openings = openings.collect();
+        let first_words = first_words.collect();
         let level = |block: &Block| {
-            let mut around = [block.holder, dom.parent(block.holder)].into_iter().filter(|_| block.kind == Kind::Text);
+            let mut around =
+                [block.container, dom.parent(block.container)].into_iter().filter(|_| block.kind == Kind::Text);
             around.find_map(|node| dom.tag(node).heading_level())
         };
         let levels: Vec<_> = blocks.iter().map(level).collect();
-        let sections = levels.iter().enumerate().scan(None, |latest, (index, level)| {
+        let headings = levels.iter().enumerate().scan(None, |latest, (index, level)| {
             *latest = level.map(|_| index).or(*latest);
             Some(*latest)
         });
         let mut totals = vec![Counts::default()];
         for block in &blocks {
-            totals.push(combine(totals[totals.len() - 1], block.counts, |a, b| a + b));
+            totals.push(totals[totals.len() - 1] + block.counts);
         }
-        Outline {
-            homes: blocks.iter().map(|block| branch_of[block.element] as usize).collect(),
+        BlockTree {
+            parent_of: blocks.iter().map(|block| index_of[block.element] as usize).collect(),
             headline: headline
                 .map(|node| blocks.partition_point(|block| block.nodes.end <= node))
                 .filter(|&index| index < blocks.len()),
-            sections: sections.collect(),
+            headings: headings.collect(),
             blocks,
-            branches,
+            parents,
             tokens,
-            openings,
-            families,
+            first_words,
+            templates,
             levels,
             totals,
         }
     }
 
+    /// Returns every token that the lexicon looks up, with repeats.
+    pub fn tokens(&self) -> &[u32] {
+        &self.tokens
+    }
+
+    /// Returns the hashes of each block's words.
+    pub(crate) fn block_words(&self, page: &Page) -> Vec<Vec<u64>> {
+        self.blocks.iter().map(|block| visible_texts(page, block).flat_map(text::words).collect()).collect()
+    }
+
     pub(super) fn counts(&self, blocks: Range<usize>) -> Counts {
-        combine(self.totals[blocks.end.min(self.blocks.len())], self.totals[blocks.start], |a, b| a - b)
+        self.totals[blocks.end.min(self.blocks.len())] - self.totals[blocks.start]
     }
 
     pub(super) fn regions(&self, block: usize) -> Regions {
-        self.branches[self.homes[block]].regions
+        self.parents[self.parent_of[block]].regions
     }
 
-    /// The ever wider groups of blocks around a block. The root repeats without end.
+    /// Returns the block's groups, from the innermost outwards, and then repeats the root forever. A group is an
+    /// ancestor that holds more blocks than the group before it.
     pub(super) fn groups(&self, block: usize) -> impl Iterator<Item = usize> {
-        let home = self.homes[block];
-        let first = if self.branches[home].blocks.len() > 1 { home } else { self.branches[home].wider };
-        std::iter::successors(Some(first), |&branch| Some(self.branches[branch].wider))
+        let parent = self.parent_of[block];
+        let first = if self.parents[parent].blocks.len() > 1 { parent } else { self.parents[parent].wider };
+        std::iter::successors(Some(first), |&element| Some(self.parents[element].wider))
     }
 
-    /// The narrowest group that holds both blocks.
+    /// Returns the innermost group that holds both blocks.
     pub(super) fn common_group(&self, a: usize, b: usize) -> usize {
-        self.groups(a).find(|&group| group == 0 || self.branches[group].blocks.contains(&b)).unwrap_or(0)
-    }
-}
-
-pub(super) fn visible_texts<'a>(page: &'a Page, block: &Block) -> impl Iterator<Item = &'a str> {
-    block.nodes.clone().filter(|&node| !page.is_hidden(node)).map(|node| page.dom.text(node))
-}
-
-fn combine(a: Counts, b: Counts, operation: impl Fn(u32, u32) -> u32) -> Counts {
-    Counts {
-        size: operation(a.size, b.size),
-        linked: operation(a.linked, b.linked),
-        stops: operation(a.stops, b.stops),
-        digits: operation(a.digits, b.digits),
-        prices: operation(a.prices, b.prices),
-        images: operation(a.images, b.images),
-        controls: operation(a.controls, b.controls),
-        teasers: operation(a.teasers, b.teasers),
-        prose: operation(a.prose, b.prose),
+        self.groups(a).find(|&group| group == 0 || self.parents[group].blocks.contains(&b)).unwrap_or(0)
     }
 }

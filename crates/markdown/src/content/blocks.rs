@@ -1,32 +1,64 @@
-//! Cuts a page into the blocks that are kept or dropped whole, and measures their text.
+//! Splits a page into blocks and measures their text. A block is the unit that is kept or dropped.
 
-use std::ops::Range;
+use std::ops::{Add, Range, Sub};
 
-use super::block_tree::visible_texts;
-use super::names::{Regions, landmark};
+use super::names::{Regions, semantic_region};
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
 use crate::html::structure::{code, math, table};
 use crate::text::{HASH_START, is_currency, is_currency_sign, is_ideographic, mix};
 
-/// A Chinese or Japanese character says about as much as this many letters, and a Korean syllable two.
+/// A Chinese or Japanese character counts as this many letters. A Korean syllable counts as two.
 const IDEOGRAPH_SIZE: u32 = 3;
 const FORMULA_SIZE: u32 = 12;
 
-/// Counts that add up over blocks. Sizes are in letters, so that they mean the same in every script.
+/// Counts that can be summed over blocks. Sizes are in letters, so that they are comparable across writing systems.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Counts {
     pub(super) size: u32,
+    /// The size of the text inside links.
     pub(super) linked: u32,
-    pub(super) stops: u32,
+    pub(super) sentence_ends: u32,
     pub(super) digits: u32,
     pub(super) prices: u32,
     pub(super) images: u32,
     pub(super) controls: u32,
-    /// Blocks that are a link long enough to be the title of another page.
+    /// The number of blocks that consist of a link long enough to be the title of another page.
     pub(super) teasers: u32,
-    /// The unlinked size of blocks that read as sentences.
+    /// The size of the unlinked text in blocks that consist of sentences.
     pub(super) prose: u32,
+}
+
+impl Counts {
+    fn combine(self, other: Counts, operation: impl Fn(u32, u32) -> u32) -> Counts {
+        Counts {
+            size: operation(self.size, other.size),
+            linked: operation(self.linked, other.linked),
+            sentence_ends: operation(self.sentence_ends, other.sentence_ends),
+            digits: operation(self.digits, other.digits),
+            prices: operation(self.prices, other.prices),
+            images: operation(self.images, other.images),
+            controls: operation(self.controls, other.controls),
+            teasers: operation(self.teasers, other.teasers),
+            prose: operation(self.prose, other.prose),
+        }
+    }
+}
+
+impl Add for Counts {
+    type Output = Counts;
+
+    fn add(self, other: Counts) -> Counts {
+        self.combine(other, u32::add)
+    }
+}
+
+impl Sub for Counts {
+    type Output = Counts;
+
+    fn sub(self, other: Counts) -> Counts {
+        self.combine(other, u32::sub)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,7 +75,7 @@ pub(super) struct Block {
     /// The innermost element that holds all of its text.
     pub(super) element: NodeId,
     /// The innermost block-level element around it.
-    pub(super) holder: NodeId,
+    pub(super) container: NodeId,
     pub(super) kind: Kind,
     pub(super) counts: Counts,
     pub(super) links: u32,
@@ -52,7 +84,9 @@ pub(super) struct Block {
     pub(super) capitals: u32,
     pub(super) commas: u32,
     pub(super) breaks: u32,
+    /// The last character that is not a space.
     pub(super) last: char,
+    /// A hash of the text without its spaces.
     pub(super) fingerprint: u64,
     first_text: NodeId,
     last_text: NodeId,
@@ -64,7 +98,7 @@ impl Block {
         for c in text.trim_ascii().chars() {
             match c {
                 'a'..='z' => self.counts.size += 1,
-                // Thai and Lao put a space where others put a comma or a stop.
+                // Thai and Lao use a space where other languages use a comma or a full stop.
                 ' ' if matches!(self.last, '\u{E01}'..='\u{EDF}') => self.commas += 1,
                 ' ' | '\n' | '\t' => continue,
                 '0'..='9' => {
@@ -72,7 +106,7 @@ impl Block {
                     self.counts.digits += 1;
                     self.counts.prices += u32::from(is_currency_sign(self.last));
                 }
-                _ if is_stop(c) => self.counts.stops += u32::from(!self.last.is_ascii_digit()),
+                _ if is_sentence_end(c) => self.counts.sentence_ends += u32::from(!self.last.is_ascii_digit()),
                 ',' | ';' | '，' | '、' | '；' | '،' => self.commas += 1,
                 '元' | '円' | '원' if self.last.is_ascii_digit() => self.counts.prices += 1,
                 _ if is_ideographic(c) => self.counts.size += IDEOGRAPH_SIZE,
@@ -105,15 +139,20 @@ impl Block {
     }
 
     pub(super) fn ends_sentence(&self) -> bool {
-        is_stop(self.last) || matches!(self.last, '”' | '"' | '“' | '»' | '」')
+        is_sentence_end(self.last) || matches!(self.last, '”' | '"' | '“' | '»' | '」')
     }
 }
 
-fn is_stop(c: char) -> bool {
+/// Returns the block's visible pieces of text.
+pub(super) fn visible_texts<'a>(page: &'a Page, block: &Block) -> impl Iterator<Item = &'a str> {
+    block.nodes.clone().filter(|&node| !page.is_hidden(node)).map(|node| page.dom.text(node))
+}
+
+fn is_sentence_end(c: char) -> bool {
     matches!(c, '.' | '!' | '?' | '。' | '．' | '！' | '？' | '।' | '؟' | '۔' | '։' | '።' | '။' | '។')
 }
 
-/// Whether a block names a currency beside a number, as in `1 299 zł` or `Rs. 499`.
+/// Returns whether a block has a currency beside a number, as in `1 299 zł` or `Rs. 499`.
 fn has_amount(page: &Page, block: &Block) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_gap = |c: char| c.is_whitespace() || matches!(c, '.' | ',' | '-' | '/' | '(' | ')' | ':');
@@ -132,20 +171,21 @@ fn has_amount(page: &Page, block: &Block) -> bool {
     false
 }
 
-/// The blocks that have text, in order. `None` if there are more than `max_blocks`.
+/// Returns the blocks that have text, in order, or `None` if there are more than `max_blocks`.
 ///
-/// Dialogs are left out, unless one holds the headline: the terms of service in one can dwarf the page.
+/// A dialog is skipped unless it holds the headline, because it may hold terms of service that are much longer than
+/// the page.
 pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) -> Option<Vec<Block>> {
     let dom = &page.dom;
     let mut blocks = Vec::new();
     let mut block = Block::default();
-    let mut holders: Vec<NodeId> = Vec::new();
-    // Where the enclosing link, bold text, control and indivisible block end.
+    let mut containers: Vec<NodeId> = Vec::new();
+    // The ends of the enclosing link, bold text, form control, and table or code block.
     let (mut link_end, mut bold_end, mut control_end, mut whole_end) = (0, 0, 0, 0);
     let mut node = 0;
     while node <= dom.len() {
-        while let Some(holder) = holders.pop_if(|&mut holder| dom.end(holder) <= node) {
-            finish(page, &mut block, &mut blocks, holder, node);
+        while let Some(container) = containers.pop_if(|&mut container| dom.end(container) <= node) {
+            finish(page, &mut block, &mut blocks, container, node);
         }
         if node == dom.len() || blocks.len() > max_blocks {
             break;
@@ -172,9 +212,10 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
                 block.in_controls += if node < control_end { size } else { 0 };
             }
             Tag::A if dom.attr(node, "href").is_some() => {
-                // A heading that links to itself is not a link to a reader.
-                let is_permalink = holders.last().is_some_and(|&holder| dom.tag(holder).heading_level().is_some())
-                    && dom.attr(node, "href").is_some_and(|href| href.len() > 1 && href.starts_with('#'));
+                // A heading's link to itself does not count as linked text.
+                let is_permalink =
+                    containers.last().is_some_and(|&container| dom.tag(container).heading_level().is_some())
+                        && dom.attr(node, "href").is_some_and(|href| href.len() > 1 && href.starts_with('#'));
                 link_end = if is_permalink { link_end } else { dom.end(node) };
                 block.links += 1;
             }
@@ -187,10 +228,10 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
             Tag::Br => block.breaks += 1,
             _ if node < whole_end => {}
             _ if tag.is_block()
-                && landmark(tag, dom.attr(node, "role")) == Regions::DIALOG
+                && semantic_region(dom, node) == Regions::DIALOG
                 && headline.is_none_or(|headline| !dom.subtree(node).contains(&headline)) =>
             {
-                finish(page, &mut block, &mut blocks, holders.last().copied().unwrap_or(0), node);
+                finish(page, &mut block, &mut blocks, containers.last().copied().unwrap_or(0), node);
                 node = dom.end(node);
                 block.nodes.start = node;
                 continue;
@@ -202,8 +243,8 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
                     _ => Kind::Text,
                 };
                 if tag.is_block() || kind != Kind::Text {
-                    finish(page, &mut block, &mut blocks, holders.last().copied().unwrap_or(0), node);
-                    holders.push(node);
+                    finish(page, &mut block, &mut blocks, containers.last().copied().unwrap_or(0), node);
+                    containers.push(node);
                     block.kind = kind;
                     whole_end = if kind == Kind::Text { whole_end } else { dom.end(node) };
                 }
@@ -214,23 +255,23 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
     (blocks.len() <= max_blocks).then_some(blocks)
 }
 
-fn finish(page: &Page, block: &mut Block, blocks: &mut Vec<Block>, holder: NodeId, end: NodeId) {
+fn finish(page: &Page, block: &mut Block, blocks: &mut Vec<Block>, container: NodeId, end: NodeId) {
     if block.counts.size == 0 {
-        // Pictures and controls without text count toward the block that follows.
+        // Images and controls without text count toward the block that follows.
         (block.nodes.start, block.kind, block.breaks, block.fingerprint) = (end, Kind::Text, 0, HASH_START);
         return;
     }
     let dom = &page.dom;
     let mut done = std::mem::replace(block, Block { nodes: end..end, fingerprint: HASH_START, ..Block::default() });
     done.nodes.end = end;
-    done.holder = holder;
+    done.container = container;
     let inner = dom.ancestors(done.first_text).find(|&outer| dom.end(outer) > done.last_text);
-    done.element = inner.filter(|_| done.kind == Kind::Text).unwrap_or(holder);
+    done.element = inner.filter(|_| done.kind == Kind::Text).unwrap_or(container);
     if done.counts.prices == 0 && done.counts.digits > 0 && done.counts.size < 60 {
         done.counts.prices = u32::from(has_amount(page, &done));
     }
     let plain = done.counts.size - done.counts.linked;
-    let is_prose = plain >= 40 && done.link_share() < 0.5 && done.counts.stops + done.commas > 0;
+    let is_prose = plain >= 40 && done.link_share() < 0.5 && done.counts.sentence_ends + done.commas > 0;
     done.counts.prose = if is_prose || plain >= 150 { plain } else { 0 };
     done.counts.teasers = u32::from(done.link_share() > 0.7 && done.counts.size > 25);
     blocks.push(done);

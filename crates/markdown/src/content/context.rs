@@ -1,115 +1,146 @@
-//! The features that come from an earlier stage's scores: of the block, of its neighbours and of its groups.
+//! Features that are computed from an earlier stage's scores for a block, its neighbours and its groups.
 
-use super::block_tree::Outline;
-use super::features::Rows;
-use super::model::{LEXICON_VIEWS, probability};
+use std::ops::Range;
 
-/// Means of a score over runs of blocks, weighted by their size.
+use super::block_tree::BlockTree;
+use super::forest::probability;
+use super::lexicon::LEXICON_VIEWS;
+use super::matrix::Matrix;
+
+/// Gives the mean of a score over any range of blocks in constant time. Each block is weighted by its size.
 struct Means {
     /// Running totals of weight and of weighted score.
     totals: Vec<(f64, f64)>,
 }
 
 impl Means {
-    fn new(outline: &Outline, scores: impl Iterator<Item = f32>) -> Means {
+    fn new(tree: &BlockTree, scores: impl Iterator<Item = f32>) -> Means {
         let mut totals = vec![(0.0, 0.0)];
-        for (block, score) in outline.blocks.iter().zip(scores) {
+        for (block, score) in tree.blocks.iter().zip(scores) {
             let (weight, sum) = totals[totals.len() - 1];
             totals.push((weight + f64::from(block.counts.size), sum + f64::from(block.counts.size) * f64::from(score)));
         }
         Means { totals }
     }
 
-    fn sums(&self, start: usize, end: usize) -> (f32, f32) {
+    /// Returns the total weight and the weighted sum.
+    fn sums(&self, blocks: Range<usize>) -> (f32, f32) {
         let last = self.totals.len() - 1;
-        let (from, to) = (self.totals[start.min(last)], self.totals[end.min(last)]);
+        let (from, to) = (self.totals[blocks.start.min(last)], self.totals[blocks.end.min(last)]);
         ((to.0 - from.0) as f32, (to.1 - from.1) as f32)
     }
 
-    fn mean(&self, start: usize, end: usize) -> f32 {
-        let (weight, sum) = self.sums(start, end);
+    fn sum(&self, blocks: Range<usize>) -> f32 {
+        self.sums(blocks).1
+    }
+
+    fn mean(&self, blocks: Range<usize>) -> f32 {
+        let (weight, sum) = self.sums(blocks);
         sum / weight.max(1.0)
     }
 }
 
-/// The first stage's input: the plain features, and the lexicon's scores.
-pub(super) fn with_lexicon(outline: &Outline, plain: &Rows, scores: &[[f32; LEXICON_VIEWS]]) -> Rows {
+/// Returns the first forest's input: the given features and those computed from the lexicon's scores.
+pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; LEXICON_VIEWS]]) -> Matrix {
     let count = scores.len();
     let means: [Means; LEXICON_VIEWS] =
-        std::array::from_fn(|view| Means::new(outline, scores.iter().map(|score| score[view])));
+        std::array::from_fn(|view| Means::new(tree, scores.iter().map(|score| score[view])));
     let [near, far, words] = &means;
     let highest = |view: usize| {
-        let prose = scores.iter().zip(&outline.blocks).filter(|(_, block)| block.counts.prose > 0);
+        let prose = scores.iter().zip(&tree.blocks).filter(|(_, block)| block.counts.prose > 0);
         prose.map(|(score, _)| score[view]).fold(-9.0, f32::max)
     };
     let highest = [highest(0), highest(1)];
-    // The worst opening of any group around a branch, such as "You may also like", and the worst name.
-    let mut worst: Vec<[f32; 2]> = Vec::with_capacity(outline.branches.len());
-    for branch in &outline.branches {
-        let (outer, held) = (worst.get(branch.parent).copied().unwrap_or([9.0; 2]), &branch.blocks);
+    // For each element, the lowest score of a heading that opens a group around it, such as "You may also like", and
+    // the lowest score of such a group's names.
+    let mut lowest: Vec<[f32; 2]> = Vec::with_capacity(tree.parents.len());
+    for element in &tree.parents {
+        let (outer, held) = (lowest.get(element.parent).copied().unwrap_or([9.0; 2]), &element.blocks);
         let is_part = held.len() > 1 && held.len() < count / 2;
-        let heading = if is_part && outline.levels[held.start].is_some() { scores[held.start][2] } else { 9.0 };
-        worst.push([outer[0].min(heading), outer[1].min(if is_part { near.mean(held.start, held.end) } else { 9.0 })]);
+        let heading = if is_part && tree.levels[held.start].is_some() { scores[held.start][2] } else { 9.0 };
+        lowest.push([outer[0].min(heading), outer[1].min(if is_part { near.mean(held.clone()) } else { 9.0 })]);
     }
-    Rows::build(count, |block, row| {
-        let own = scores[block];
-        row.extend(worst[outline.homes[block]]);
-        row.extend(plain.row(block));
-        row.extend(own);
-        row.extend([
-            own[0] - near.mean(0, count),
-            own[1] - far.mean(0, count),
-            own[0] - highest[0],
-            own[1] - highest[1],
-        ]);
-        row.push(outline.sections[block].map_or(0.0, |heading| scores[heading][2]));
-        for group in outline.groups(block).take(2) {
-            let held = &outline.branches[group].blocks;
-            row.extend([near.mean(held.start, held.end), words.mean(held.start, held.end), scores[held.start][2]]);
+    Matrix::build(count, |block, row| {
+        let (own, [heading, names]) = (scores[block], lowest[tree.parent_of[block]]);
+        row.add("lexicon", [("lowest_group_heading", heading), ("lowest_group_names", names)]);
+        row.copy(features, block);
+        row.add(
+            "lexicon",
+            [
+                ("near_names", own[0]),
+                ("all_names", own[1]),
+                ("words", own[2]),
+                ("near_names_minus_mean", own[0] - near.mean(0..count)),
+                ("all_names_minus_mean", own[1] - far.mean(0..count)),
+                ("near_names_minus_highest", own[0] - highest[0]),
+                ("all_names_minus_highest", own[1] - highest[1]),
+                ("heading_words", tree.headings[block].map_or(0.0, |heading| scores[heading][2])),
+            ],
+        );
+        for (name, group) in ["group_1", "group_2"].into_iter().zip(tree.groups(block)) {
+            let held = &tree.parents[group].blocks;
+            row.add(
+                name,
+                [
+                    ("near_names", near.mean(held.clone())),
+                    ("words", words.mean(held.clone())),
+                    ("first_block_words", scores[held.start][2]),
+                ],
+            );
         }
     })
 }
 
-/// The second stage's input: the first stage's, and what that stage made of each block's surroundings.
-pub(super) fn with_first_pass(outline: &Outline, first: &Rows, logits: &[f32]) -> Rows {
+/// Returns the second forest's input: the first forest's input, and its scores for each block's surroundings.
+pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[f32]) -> Matrix {
     let count = logits.len();
-    let chances: Vec<f32> = logits.iter().map(|&logit| probability(logit)).collect();
-    let means = Means::new(outline, chances.iter().copied());
-    let expected = means.sums(0, count).1.max(1.0);
-    let mut families = vec![(0.0, 0.0); count];
+    let probabilities: Vec<f32> = logits.iter().map(|&logit| probability(logit)).collect();
+    let means = Means::new(tree, probabilities.iter().copied());
+    // The expected size of the page's content.
+    let expected = means.sum(0..count).max(1.0);
+    let mut templates = vec![(0.0, 0.0); count];
     let mut section_ends = vec![count; count];
-    for (index, block) in outline.blocks.iter().enumerate() {
-        let (size, family) = (block.counts.size as f32, &mut families[outline.families[index]]);
-        *family = (family.0 + size, family.1 + size * chances[index]);
-        if let Some(heading) = outline.sections[index] {
+    for (index, block) in tree.blocks.iter().enumerate() {
+        let (size, template) = (block.counts.size as f32, &mut templates[tree.templates[index]]);
+        *template = (template.0 + size, template.1 + size * probabilities[index]);
+        if let Some(heading) = tree.headings[index] {
             section_ends[heading] = index + 1;
         }
     }
-    let is_sure = |&block: &usize| chances[block] > 0.7 && outline.blocks[block].counts.size > 30;
-    let sure: Vec<usize> = (0..count).filter(is_sure).collect();
-    let sureness = Means::new(outline, chances.iter().map(|chance| chance * chance)).sums(0, count).1 / expected;
-    Rows::build(count, |block, row| {
-        row.extend(first.row(block));
-        row.extend([logits[block], expected, sureness, chances[block] - sureness, means.sums(0, block).1 / expected]);
-        for reach in [1, 3, 10] {
-            let (before, after) =
-                (means.mean(block.saturating_sub(reach), block), means.mean(block + 1, block + 1 + reach));
-            row.extend([before, after, before.min(after)]);
+    let is_confident = |&block: &usize| probabilities[block] > 0.7 && tree.blocks[block].counts.size > 30;
+    let confident: Vec<usize> = (0..count).filter(is_confident).collect();
+    let confidence = Means::new(tree, probabilities.iter().map(|p| p * p)).sum(0..count) / expected;
+    Matrix::build(count, |block, row| {
+        row.copy(first_input, block);
+        row.add(
+            "first_pass",
+            [
+                ("logit", logits[block]),
+                ("content_size", expected),
+                ("confidence", confidence),
+                ("probability_minus_confidence", probabilities[block] - confidence),
+                ("content_before", means.sum(0..block) / expected),
+            ],
+        );
+        for (name, reach) in [("within_1", 1), ("within_3", 3), ("within_10", 10)] {
+            let before = means.mean(block.saturating_sub(reach)..block);
+            let after = means.mean(block + 1..block + 1 + reach);
+            row.add(name, [("mean_before", before), ("mean_after", after), ("lower_mean", before.min(after))]);
         }
-        for group in outline.groups(block).take(4) {
-            let held = &outline.branches[group].blocks;
-            row.extend([means.mean(held.start, held.end), means.sums(held.start, held.end).1 / expected]);
+        for (name, group) in ["group_1", "group_2", "group_3", "group_4"].into_iter().zip(tree.groups(block)) {
+            let held = &tree.parents[group].blocks;
+            row.add(name, [("mean", means.mean(held.clone())), ("content_share", means.sum(held.clone()) / expected)]);
         }
-        let (size, sum) = families[outline.families[block]];
-        row.extend([sum / size, sum / expected]);
-        row.push(outline.sections[block].map_or(-1.0, |heading| means.mean(heading, section_ends[heading])));
-        let (previous, next) =
-            (sure.partition_point(|&other| other < block), sure.partition_point(|&other| other <= block));
-        for other in [previous.checked_sub(1).map(|at| sure[at]), sure.get(next).copied()] {
-            row.extend(other.map_or([1e6, 0.0], |other| {
-                let common = &outline.branches[outline.common_group(block, other)].blocks;
-                [block.abs_diff(other) as f32, means.mean(common.start, common.end)]
-            }));
+        let (size, sum) = templates[tree.templates[block]];
+        row.add("template", [("mean", sum / size), ("content_share", sum / expected)]);
+        let section = tree.headings[block].map(|heading| means.mean(heading..section_ends[heading]));
+        row.add("section", [("mean", section.unwrap_or(-1.0))]);
+        let previous = confident.partition_point(|&other| other < block).checked_sub(1).map(|at| confident[at]);
+        let next = confident.get(confident.partition_point(|&other| other <= block)).copied();
+        for (name, other) in [("previous_content", previous), ("next_content", next)] {
+            let distance = other.map_or(1e6, |other| block.abs_diff(other) as f32);
+            let common = other.map(|other| tree.parents[tree.common_group(block, other)].blocks.clone());
+            row.add(name, [("distance", distance), ("common_group_mean", common.map_or(0.0, |held| means.mean(held)))]);
         }
     })
 }

@@ -1,13 +1,14 @@
-//! The numbers that describe each block before any model has run.
+//! The features of each block that do not depend on any model's scores.
 //!
-//! None may depend on scripts or on the host: many training pages were saved without scripts, and a rule for one site
-//! teaches nothing about the next. Any change here needs `cargo xtask train`.
+//! No feature may depend on scripts or on the host. Many training pages were saved without their scripts, and what the
+//! model learns about one host does not help on another. Run `cargo xtask train` after any change here.
 
 use foldhash::{HashMap, HashSet};
 
-use super::block_tree::{Outline, visible_texts};
-use super::blocks::{Counts, Kind};
-use super::landmarks::Anchors;
+use super::block_tree::BlockTree;
+use super::blocks::{Counts, Kind, visible_texts};
+use super::landmarks::Landmarks;
+use super::matrix::{Matrix, Row, flag, share};
 use super::names::Regions;
 use crate::html::Page;
 use crate::html::dom::Tag;
@@ -15,260 +16,287 @@ use crate::html::visibility::Visibility;
 use crate::metadata::Reading;
 use crate::text::{mentions, words};
 
-/// A table with one row for each block.
-#[derive(Clone, Debug, Default)]
-pub struct Rows {
-    /// The number of columns.
-    pub width: usize,
-    /// Row after row.
-    pub values: Vec<f32>,
-}
+/// The number of a block's words that are compared with the title and the description.
+const COMPARED_WORDS: usize = 24;
 
-impl Rows {
-    /// One block's values.
-    pub fn row(&self, block: usize) -> &[f32] {
-        &self.values[block * self.width..][..self.width]
-    }
-
-    pub(super) fn build(count: usize, mut fill: impl FnMut(usize, &mut Vec<f32>)) -> Rows {
-        let mut values = Vec::new();
-        for block in 0..count {
-            fill(block, &mut values);
-            if block == 0 {
-                values.reserve_exact(values.len() * (count - 1));
-            }
-        }
-        Rows { width: values.len() / count.max(1), values }
-    }
-}
-
-pub(super) fn share(part: u32, whole: u32) -> f32 {
-    part as f32 / whole.max(1) as f32
-}
-
-fn flag(value: bool) -> f32 {
-    f32::from(u8::from(value))
-}
-
-pub(super) fn describe(page: &Page, outline: &Outline, reading: &Reading) -> Rows {
-    let Outline { blocks, branches, .. } = outline;
-    let all = outline.counts(0..blocks.len());
-    let containers = Containers::score(outline);
-    let twins = twins(outline);
-    let whole_page = page_features(page, outline, reading, &containers);
-    let vocabulary = |text: &Option<String>| words(text.as_deref().unwrap_or("")).collect::<HashSet<u64>>();
-    let (title, description) = (vocabulary(&reading.metadata.title), vocabulary(&reading.metadata.description));
-    let echoes: Vec<[u32; 3]> = blocks
-        .iter()
-        .map(|block| {
-            visible_texts(page, block).flat_map(words).take(24).fold(
-                [0; 3],
-                |[count, in_title, in_description], word| {
-                    [
-                        count + 1,
-                        in_title + u32::from(title.contains(&word)),
-                        in_description + u32::from(description.contains(&word)),
-                    ]
-                },
-            )
-        })
-        .collect();
-    let anchors = Anchors::find(outline, &echoes);
-    let mut families = vec![(0, Counts::default()); blocks.len()];
+pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matrix {
+    let BlockTree { blocks, parents, .. } = tree;
+    let all = tree.counts(0..blocks.len());
+    let containers = Containers::score(tree);
+    let repeated = repeated_siblings(tree);
+    let whole_page = Matrix::build(1, |_, row| describe_page(page, tree, reading, &containers, row));
+    let overlaps = overlaps(page, tree, reading);
+    let landmarks = Landmarks::find(tree, |block| overlaps[block].description);
+    let mut templates = vec![(0, Counts::default()); blocks.len()];
+    // The number of blocks with each text, and the first of them.
     let mut copies: HashMap<u64, (u32, usize)> = HashMap::default();
     for (index, block) in blocks.iter().enumerate() {
-        let (count, sum) = &mut families[outline.families[index]];
-        *count += 1;
-        (sum.size, sum.linked, sum.prose) =
-            (sum.size + block.counts.size, sum.linked + block.counts.linked, sum.prose + block.counts.prose);
+        let (count, sum) = &mut templates[tree.templates[index]];
+        (*count, *sum) = (*count + 1, *sum + block.counts);
         copies.entry(block.fingerprint).or_insert((0, index)).0 += 1;
     }
 
-    Rows::build(blocks.len(), |index, row| {
-        let block = &blocks[index];
-        let (own, home) = (block.counts, &branches[outline.homes[index]]);
-        let holder = page.dom.tag(block.holder);
-        let per_letter =
-            [own.linked, own.stops, own.digits, block.commas, block.capitals, block.bold, block.in_controls];
-        row.extend(per_letter.map(|count| share(count, own.size)));
-        row.extend([own.size, own.prices, own.images, block.links, block.breaks, home.depth].map(|count| count as f32));
-        row.push(outline.levels[index].map_or(0.0, |level| 7.0 - level as f32));
-        row.extend(
+    Matrix::build(blocks.len(), |index, row| {
+        describe_block(page, tree, index, row);
+        let (repeats, first) = copies[&blocks[index].fingerprint];
+        let before = tree.counts(0..index);
+        row.add(
+            "block",
             [
-                block.ends_sentence(),
-                matches!(block.last, ':' | '：'),
-                block.last == '…',
-                block.kind == Kind::Code,
-                block.kind == Kind::Table,
-                holder == Tag::P,
-                holder == Tag::Li,
-                holder == Tag::Div,
-                page.visibility[block.element].contains(Visibility::COLLAPSED),
-            ]
-            .map(flag),
+                ("words_in_title", overlaps[index].title),
+                ("words_in_description", overlaps[index].description),
+                ("copies", repeats as f32),
+                ("is_later_copy", flag(first < index)),
+                ("blocks_before", share(index as u32, blocks.len() as u32)),
+                ("text_before", share(before.size, all.size)),
+                ("prose_before", share(before.prose, all.prose)),
+            ],
         );
-        row.extend((0..Regions::all().bits().count_ones()).map(|bit| flag(home.regions.bits() >> bit & 1 == 1)));
-
-        let [count, in_title, in_description] = echoes[index];
-        let (repeats, first) = copies[&block.fingerprint];
-        row.extend([share(in_title, count), share(in_description, count), repeats as f32, flag(first < index)]);
-
-        let before = outline.counts(0..index);
-        row.extend([
-            share(index as u32, blocks.len() as u32),
-            share(before.size, all.size),
-            share(before.prose, all.prose),
-        ]);
-        anchors.describe(outline, index, row);
-        for around in
-            [index.saturating_sub(1)..index, index + 1..index + 2, index.saturating_sub(5)..index, index + 1..index + 6]
-        {
-            let counts = outline.counts(around);
-            row.extend([counts.size as f32, share(counts.linked, counts.size)]);
+        landmarks.describe(tree, index, row);
+        for (name, neighbours) in [
+            ("previous_1", index.saturating_sub(1)..index),
+            ("next_1", index + 1..index + 2),
+            ("previous_5", index.saturating_sub(5)..index),
+            ("next_5", index + 1..index + 6),
+        ] {
+            let counts = tree.counts(neighbours);
+            row.add(name, [("size", counts.size as f32), ("link_share", share(counts.linked, counts.size))]);
         }
-        for group in outline.groups(index).take(3) {
-            let held = branches[group].blocks.clone();
-            let (counts, length) = (outline.counts(held.clone()), held.len() as u32);
-            row.extend([
-                length as f32,
-                share(counts.size, length),
-                share(counts.linked, counts.size),
-                share(counts.prose, all.prose),
-            ]);
-            row.extend([
-                share(counts.images, length),
-                share(counts.prices, length),
-                share(counts.controls, length),
-                share(counts.teasers, length),
-                twins[group].own,
-            ]);
+        for (name, group) in ["group_1", "group_2", "group_3"].into_iter().zip(tree.groups(index)) {
+            let held = parents[group].blocks.clone();
+            let (counts, length) = (tree.counts(held.clone()), held.len() as u32);
+            row.add(
+                name,
+                [
+                    ("blocks", length as f32),
+                    ("mean_size", share(counts.size, length)),
+                    ("link_share", share(counts.linked, counts.size)),
+                    ("prose_share", share(counts.prose, all.prose)),
+                    ("images", share(counts.images, length)),
+                    ("prices", share(counts.prices, length)),
+                    ("controls", share(counts.controls, length)),
+                    ("teasers", share(counts.teasers, length)),
+                    ("repeats", repeated[group].count),
+                ],
+            );
         }
-        row.extend(twins[outline.homes[index]].largest);
-        let (members, family) = families[outline.families[index]];
-        row.extend([members as f32, share(family.size, all.size), share(family.size, members)]);
-        row.extend([share(family.linked, family.size), share(family.prose, all.prose)]);
-        row.extend(containers.features(outline, index));
-        row.extend(&whole_page);
+        let largest = repeated[tree.parent_of[index]].largest;
+        row.add(
+            "largest_repeat",
+            [
+                ("count", largest.count),
+                ("page_share", largest.page_share),
+                ("position", largest.position),
+                ("member_size", largest.member_size),
+                ("member_teasers", largest.member_teasers),
+            ],
+        );
+        let (members, template) = templates[tree.templates[index]];
+        row.add(
+            "template",
+            [
+                ("blocks", members as f32),
+                ("page_share", share(template.size, all.size)),
+                ("mean_size", share(template.size, members)),
+                ("link_share", share(template.linked, template.size)),
+                ("prose_share", share(template.prose, all.prose)),
+            ],
+        );
+        containers.describe(tree, index, row);
+        row.copy(&whole_page, 0);
     })
 }
 
-/// Posts, cards and products are sets of siblings that share a shape.
+/// Adds the features of the block's own text and markup.
+fn describe_block(page: &Page, tree: &BlockTree, index: usize, row: &mut Row) {
+    let (block, parent) = (&tree.blocks[index], &tree.parents[tree.parent_of[index]]);
+    let (own, tag) = (block.counts, page.dom.tag(block.container));
+    row.add(
+        "block",
+        [
+            ("link_share", share(own.linked, own.size)),
+            ("sentence_ends", share(own.sentence_ends, own.size)),
+            ("digits", share(own.digits, own.size)),
+            ("commas", share(block.commas, own.size)),
+            ("capitals", share(block.capitals, own.size)),
+            ("bold_share", share(block.bold, own.size)),
+            ("control_share", share(block.in_controls, own.size)),
+            ("size", own.size as f32),
+            ("prices", own.prices as f32),
+            ("images", own.images as f32),
+            ("links", block.links as f32),
+            ("line_breaks", block.breaks as f32),
+            ("depth", parent.depth as f32),
+            ("heading_rank", tree.levels[index].map_or(0.0, |level| 7.0 - level as f32)),
+            ("ends_sentence", flag(block.ends_sentence())),
+            ("ends_with_colon", flag(matches!(block.last, ':' | '：'))),
+            ("ends_with_ellipsis", flag(block.last == '…')),
+            ("is_code", flag(block.kind == Kind::Code)),
+            ("is_table", flag(block.kind == Kind::Table)),
+            ("is_p", flag(tag == Tag::P)),
+            ("is_li", flag(tag == Tag::Li)),
+            ("is_div", flag(tag == Tag::Div)),
+            ("is_folded", flag(page.visibility[block.element].contains(Visibility::COLLAPSED))),
+        ],
+    );
+    for (name, region) in Regions::all().iter_names() {
+        row.add("region", [(name, flag(parent.regions.contains(region)))]);
+    }
+}
+
+/// The shares of a block's first words that are also in the page's title and in its description.
+struct Overlap {
+    title: f32,
+    description: f32,
+}
+
+fn overlaps(page: &Page, tree: &BlockTree, reading: &Reading) -> Vec<Overlap> {
+    let vocabulary = |text: &Option<String>| words(text.as_deref().unwrap_or("")).collect::<HashSet<u64>>();
+    let (title, description) = (vocabulary(&reading.metadata.title), vocabulary(&reading.metadata.description));
+    let overlap = |block| {
+        let (mut count, mut in_title, mut in_description) = (0, 0, 0);
+        for word in visible_texts(page, block).flat_map(words).take(COMPARED_WORDS) {
+            count += 1;
+            in_title += u32::from(title.contains(&word));
+            in_description += u32::from(description.contains(&word));
+        }
+        Overlap { title: share(in_title, count), description: share(in_description, count) }
+    };
+    tree.blocks.iter().map(overlap).collect()
+}
+
+/// Describes the sets of siblings with the same tag and class that an element is in. Posts and cards form such sets.
 #[derive(Clone, Copy, Default)]
 struct RepeatedSiblings {
-    /// The size of the set that this branch is in.
-    own: f32,
-    /// Of the largest set at or above the branch: its size, its share of the page, the place in it of the member that
-    /// holds the branch, and that member's size and number of linked headings.
-    largest: [f32; 5],
+    /// The size of the element's own set.
+    count: f32,
+    /// The largest set that the element or one of its ancestors is a member of.
+    largest: Membership,
 }
 
-fn twins(outline: &Outline) -> Vec<RepeatedSiblings> {
-    let branches = &outline.branches;
-    let total = outline.counts(0..outline.blocks.len()).size;
+#[derive(Clone, Copy, Default)]
+struct Membership {
+    count: f32,
+    /// The share of the page's text that is in the set.
+    page_share: f32,
+    /// The member's position in the set, from 1.
+    position: f32,
+    member_size: f32,
+    member_teasers: f32,
+}
+
+fn repeated_siblings(tree: &BlockTree) -> Vec<RepeatedSiblings> {
+    let parents = &tree.parents;
+    let total = tree.counts(0..tree.blocks.len()).size;
     let mut sets: HashMap<(usize, u64), (u32, u32)> = HashMap::default();
-    let mut places = vec![0; branches.len()];
-    for (branch, place) in branches.iter().zip(&mut places).filter(|(branch, _)| branch.blocks.len() > 1) {
-        let set = sets.entry((branch.parent, branch.shape)).or_default();
-        *set = (set.0 + 1, set.1 + outline.counts(branch.blocks.clone()).size);
-        *place = set.0;
+    let mut positions = vec![0; parents.len()];
+    for (element, position) in parents.iter().zip(&mut positions).filter(|(element, _)| element.blocks.len() > 1) {
+        let set = sets.entry((element.parent, element.shape)).or_default();
+        *set = (set.0 + 1, set.1 + tree.counts(element.blocks.clone()).size);
+        *position = set.0;
     }
-    let mut twins: Vec<RepeatedSiblings> = Vec::with_capacity(branches.len());
-    for (branch, place) in branches.iter().zip(places) {
-        let (count, size) = sets.get(&(branch.parent, branch.shape)).copied().unwrap_or((1, 0));
-        let mut set = twins.get(branch.parent).copied().unwrap_or_default();
-        if branches[branch.parent].blocks != branch.blocks {
-            set.own = count as f32;
+    let mut repeated: Vec<RepeatedSiblings> = Vec::with_capacity(parents.len());
+    for (element, position) in parents.iter().zip(positions) {
+        let (count, size) = sets.get(&(element.parent, element.shape)).copied().unwrap_or((1, 0));
+        let mut own = repeated.get(element.parent).copied().unwrap_or_default();
+        if parents[element.parent].blocks != element.blocks {
+            own.count = count as f32;
         }
-        if count >= 3 && count as f32 > set.largest[0] {
-            let member = outline.counts(branch.blocks.clone());
-            set.largest = [count as f32, share(size, total), place as f32, member.size as f32, member.teasers as f32];
+        if count >= 3 && count as f32 > own.largest.count {
+            let member = tree.counts(element.blocks.clone());
+            own.largest = Membership {
+                count: count as f32,
+                page_share: share(size, total),
+                position: position as f32,
+                member_size: member.size as f32,
+                member_teasers: member.teasers as f32,
+            };
         }
-        twins.push(set);
+        repeated.push(own);
     }
-    twins
+    repeated
 }
 
-/// Readability's idea: paragraphs vote for the elements just above them, and the winner holds the article.
+/// Scores elements as Mozilla's Readability does: each paragraph adds to the scores of its nearest ancestors, and the
+/// element with the highest score probably holds the article.
 struct Containers {
     scores: Vec<f32>,
-    /// The highest score at or above each branch.
+    /// The highest score of each element and its ancestors.
     inherited: Vec<f32>,
     best: usize,
 }
 
 impl Containers {
-    fn score(outline: &Outline) -> Containers {
-        let mut scores = vec![0.0; outline.branches.len()];
-        for (index, block) in outline.blocks.iter().enumerate().filter(|(_, block)| block.counts.prose > 0) {
-            let is_aside = outline
-                .regions(index)
-                .intersects(Regions::AROUND_CONTENT | Regions::NAMED_COMMENT | Regions::NAMED_POPUP);
-            let vote = (block.counts.prose.min(1500) + 40) as f32 * if is_aside { 0.3 } else { 1.0 };
-            for (group, weight) in outline.groups(index).zip([1.0, 0.5, 0.25]) {
-                scores[group] += vote * weight;
-                if outline.branches[group].blocks.len() == outline.blocks.len() {
+    fn score(tree: &BlockTree) -> Containers {
+        let mut scores = vec![0.0; tree.parents.len()];
+        for (index, block) in tree.blocks.iter().enumerate().filter(|(_, block)| block.counts.prose > 0) {
+            let is_aside =
+                tree.regions(index).intersects(Regions::AROUND_CONTENT | Regions::NAMED_COMMENT | Regions::NAMED_POPUP);
+            let points = (block.counts.prose.min(1500) + 40) as f32 * if is_aside { 0.3 } else { 1.0 };
+            for (group, weight) in tree.groups(index).zip([1.0, 0.5, 0.25]) {
+                scores[group] += points * weight;
+                if tree.parents[group].blocks.len() == tree.blocks.len() {
                     break;
                 }
             }
         }
         let best = (0..scores.len()).max_by(|&a, &b| f32::total_cmp(&scores[a], &scores[b])).unwrap_or(0);
         let mut inherited = scores.clone();
-        for (index, branch) in outline.branches.iter().enumerate() {
-            inherited[index] = inherited[index].max(inherited[branch.parent]);
+        for (index, element) in tree.parents.iter().enumerate() {
+            inherited[index] = inherited[index].max(inherited[element.parent]);
         }
         Containers { scores, inherited, best }
     }
 
-    fn features(&self, outline: &Outline, block: usize) -> [f32; 5] {
+    fn describe(&self, tree: &BlockTree, block: usize, row: &mut Row) {
         let top = self.scores[self.best].max(1.0);
-        let best = &outline.branches[self.best].blocks;
-        let distance = if block < best.start {
-            block as f32 - best.start as f32
-        } else {
-            (block + 1).saturating_sub(best.end) as f32
-        };
-        let common = &outline.branches[outline.common_group(block, best.start)].blocks;
-        [
-            outline.groups(block).next().map_or(0.0, |group| self.scores[group] / top),
-            self.inherited[outline.homes[block]] / top,
-            distance,
-            (block as f32 - best.start as f32) / best.len() as f32,
-            share(outline.counts(best.clone()).size, outline.counts(common.clone()).size),
-        ]
+        let best = &tree.parents[self.best].blocks;
+        let offset = block as f32 - best.start as f32;
+        let distance = if block < best.start { offset } else { (block + 1).saturating_sub(best.end) as f32 };
+        let common = &tree.parents[tree.common_group(block, best.start)].blocks;
+        row.add(
+            "container",
+            [
+                ("group_score", tree.groups(block).next().map_or(0.0, |group| self.scores[group] / top)),
+                ("inherited_score", self.inherited[tree.parent_of[block]] / top),
+                ("distance_to_best", distance),
+                ("position_in_best", offset / best.len() as f32),
+                ("best_share_of_common_group", share(tree.counts(best.clone()).size, tree.counts(common.clone()).size)),
+            ],
+        );
     }
 }
 
-fn page_features(page: &Page, outline: &Outline, reading: &Reading, containers: &Containers) -> Vec<f32> {
-    let all = outline.counts(0..outline.blocks.len());
-    let best = outline.counts(outline.branches[containers.best].blocks.clone());
-    let mut row = vec![
-        all.size as f32,
-        all.prose as f32,
-        share(all.linked, all.size),
-        share(best.prose, all.prose),
-        best.prose as f32,
-    ];
-    row.push(share(all.prices, outline.blocks.len() as u32));
-    for region in [
-        Regions::MAIN,
-        Regions::ARTICLE,
-        Regions::NAMED_BODY,
-        Regions::NAMED_COMMENT,
-        Regions::NAMED_POST,
-        Regions::NAMED_PRODUCT,
-    ] {
-        let inside = outline.blocks.iter().enumerate().filter(|&(index, _)| outline.regions(index).contains(region));
-        row.push(share(inside.map(|(_, block)| block.counts.size).sum(), all.size));
-    }
+/// Adds the features that are the same for every block of the page.
+fn describe_page(page: &Page, tree: &BlockTree, reading: &Reading, containers: &Containers, row: &mut Row) {
+    let all = tree.counts(0..tree.blocks.len());
+    let best = tree.counts(tree.parents[containers.best].blocks.clone());
+    let share_in = |region: Regions| {
+        let inside = tree.blocks.iter().enumerate().filter(|&(index, _)| tree.regions(index).contains(region));
+        share(inside.map(|(_, block)| block.counts.size).sum(), all.size)
+    };
     let path = page.url.as_ref().map_or("", |url| url.path());
-    row.extend(
+    let is_product = reading.kind.contains("product") || mentions(path, &["/product", "/item", "/dp/", "/p/"]);
+    let is_thread = mentions(path, &["forum", "thread", "topic", "question", "/t/", "discussion", "/comments/"]);
+    row.add(
+        "page",
         [
-            reading.kind == "article",
-            reading.kind.contains("product") || mentions(path, &["/product", "/item", "/dp/", "/p/"]),
-            mentions(path, &["forum", "thread", "topic", "question", "/t/", "discussion", "/comments/"]),
-            mentions(path, &["/collection", "/categor", "/c/", "/shop"]),
-        ]
-        .map(flag),
+            ("size", all.size as f32),
+            ("prose", all.prose as f32),
+            ("link_share", share(all.linked, all.size)),
+            ("best_container_prose_share", share(best.prose, all.prose)),
+            ("best_container_prose", best.prose as f32),
+            ("prices", share(all.prices, tree.blocks.len() as u32)),
+            ("share_in_main", share_in(Regions::MAIN)),
+            ("share_in_article", share_in(Regions::ARTICLE)),
+            ("share_in_named_body", share_in(Regions::NAMED_BODY)),
+            ("share_in_named_comment", share_in(Regions::NAMED_COMMENT)),
+            ("share_in_named_post", share_in(Regions::NAMED_POST)),
+            ("share_in_named_product", share_in(Regions::NAMED_PRODUCT)),
+            ("is_article", flag(reading.kind == "article")),
+            ("is_product", flag(is_product)),
+            ("is_thread", flag(is_thread)),
+            ("is_collection", flag(mentions(path, &["/collection", "/categor", "/c/", "/shop"]))),
+        ],
     );
-    row
 }

@@ -1,74 +1,83 @@
-//! Where a block stands from the places that are almost surely content: the headline, and the opening paragraph.
+//! Features that locate a block relative to two landmarks that are almost always content: the headline and the first
+//! paragraph.
 //!
-//! A short article above a long feed of other stories loses on every measure of size. These features save it.
+//! They let the model find a short article above a long feed of other stories, where every feature of size favours
+//! the feed.
 
-use super::block_tree::Outline;
-use super::features::share;
+use super::block_tree::BlockTree;
+use super::matrix::{Row, flag, share};
 use super::names::Regions;
 
-/// What usually follows an article.
+/// The kinds of region that usually follow an article.
 const ENDINGS: [Regions; 3] = [
     Regions::FOOTER.union(Regions::NAMED_FOOTER),
     Regions::NAMED_COMMENT.union(Regions::NAMED_REVIEW).union(Regions::FORM),
     Regions::NAMED_RELATED.union(Regions::NAMED_SIDEBAR).union(Regions::ASIDE),
 ];
+/// The value of each feature when the page has no such landmark.
+const MISSING: f32 = -1e6;
 
-pub(super) struct Anchors {
-    blocks: [Option<usize>; 2],
-    /// Before each block, the number of blocks in each of `ENDINGS`, and of top-level headings.
+pub(super) struct Landmarks {
+    first_paragraph: Option<usize>,
+    /// For each block, the number of earlier blocks in each of `ENDINGS`, and the number of earlier `h1` blocks.
     passed: Vec<[u32; 4]>,
 }
 
-impl Anchors {
-    /// `echoes` has each block's count of opening words, and how many are in the title and in the description.
-    pub(super) fn find(outline: &Outline, echoes: &[[u32; 3]]) -> Anchors {
-        let start = outline.headline.map_or(0, |headline| headline + 1);
+impl Landmarks {
+    /// `in_description` returns the share of a block's first words that are in the page's description.
+    pub(super) fn find(tree: &BlockTree, in_description: impl Fn(usize) -> f32) -> Landmarks {
+        let start = tree.headline.map_or(0, |headline| headline + 1);
         let is_prose = |&block: &usize| {
-            outline.blocks[block].counts.prose > 60
-                && !outline.regions(block).intersects(Regions::AROUND_CONTENT | Regions::NAMED_POPUP)
+            tree.blocks[block].counts.prose > 60
+                && !tree.regions(block).intersects(Regions::AROUND_CONTENT | Regions::NAMED_POPUP)
         };
-        let prose = || (start..outline.blocks.len()).filter(is_prose);
-        // Many sites make the description from the article's first words.
-        let opening =
-            prose().find(|&block| share(echoes[block][2], echoes[block][0]) > 0.75).or_else(|| prose().next());
+        let prose = || (start..tree.blocks.len()).filter(is_prose);
+        // Many sites use the article's first words as the description.
+        let first_paragraph = prose().find(|&block| in_description(block) > 0.75).or_else(|| prose().next());
         let mut passed = vec![[0; 4]];
-        for block in 0..outline.blocks.len() {
+        for block in 0..tree.blocks.len() {
             let is = |kind: usize| {
                 ENDINGS
                     .get(kind)
-                    .map_or(outline.levels[block] == Some(1), |&ending| outline.regions(block).intersects(ending))
+                    .map_or(tree.levels[block] == Some(1), |&ending| tree.regions(block).intersects(ending))
             };
             passed.push(std::array::from_fn(|kind| passed[block][kind] + u32::from(is(kind))));
         }
-        Anchors { blocks: [outline.headline, opening], passed }
+        Landmarks { first_paragraph, passed }
     }
 
-    pub(super) fn describe(&self, outline: &Outline, block: usize, row: &mut Vec<f32>) {
-        let all = outline.counts(0..outline.blocks.len());
-        for anchor in self.blocks {
-            row.extend(anchor.map_or([-1e6; 8], |anchor| {
-                let between = outline.counts(block.min(anchor)..block.max(anchor));
-                let group = outline.common_group(block, anchor);
-                let common = outline.counts(outline.branches[group].blocks.clone());
-                let climb =
-                    |from: usize| outline.groups(from).take(16).take_while(|&inner| inner > group).count() as f32;
-                [
-                    block as f32 - anchor as f32,
-                    between.prose as f32,
-                    between.linked as f32,
-                    between.teasers as f32,
-                    share(common.size, all.size),
-                    share(common.linked, common.size),
-                    climb(block),
-                    climb(anchor),
-                ]
-            }));
+    pub(super) fn describe(&self, tree: &BlockTree, block: usize, row: &mut Row) {
+        let all = tree.counts(0..tree.blocks.len());
+        for (name, landmark) in [("headline", tree.headline), ("first_paragraph", self.first_paragraph)] {
+            let other = landmark.unwrap_or(block);
+            let between = tree.counts(block.min(other)..block.max(other));
+            let group = tree.common_group(block, other);
+            let common = tree.counts(tree.parents[group].blocks.clone());
+            let levels_up = |from: usize| tree.groups(from).take(16).take_while(|&inner| inner > group).count() as f32;
+            let features = [
+                ("distance", block as f32 - other as f32),
+                ("prose_between", between.prose as f32),
+                ("links_between", between.linked as f32),
+                ("teasers_between", between.teasers as f32),
+                ("common_group_share", share(common.size, all.size)),
+                ("common_group_link_share", share(common.linked, common.size)),
+                ("block_levels_to_common_group", levels_up(block)),
+                ("landmark_levels_to_common_group", levels_up(other)),
+            ];
+            row.add(name, features.map(|(name, value)| (name, if landmark.is_some() { value } else { MISSING })));
         }
-        let from = self.blocks[1].unwrap_or(0).min(block);
-        row.extend((0..4).map(|kind| (self.passed[block][kind] - self.passed[from][kind]) as f32));
-        row.push(
-            self.blocks[1]
-                .map_or(-1.0, |opening| f32::from(u8::from(outline.families[opening] == outline.families[block]))),
+        let from = self.first_paragraph.unwrap_or(0).min(block);
+        let passed = |kind: usize| (self.passed[block][kind] - self.passed[from][kind]) as f32;
+        let same_template = self.first_paragraph.map(|first| flag(tree.templates[first] == tree.templates[block]));
+        row.add(
+            "first_paragraph",
+            [
+                ("footer_blocks_since", passed(0)),
+                ("comment_blocks_since", passed(1)),
+                ("sidebar_blocks_since", passed(2)),
+                ("top_headings_since", passed(3)),
+                ("same_template", same_template.unwrap_or(-1.0)),
+            ],
         );
     }
 }

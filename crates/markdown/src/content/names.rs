@@ -1,4 +1,4 @@
-//! What an element's tag, role, class and id say about it.
+//! Reads an element's tag, role, class and id, to find which region of the page it is in.
 
 use bitflags::bitflags;
 
@@ -8,7 +8,8 @@ use crate::text::{HASH_START, mix};
 const MAX_NAME_BYTES: usize = 160;
 
 bitflags! {
-    /// Regions that most sites name alike. An element is in those of its ancestors too.
+    /// Regions of a page that most sites mark in the same way: by a tag or role, or by a word in a class or id
+    /// (`NAMED_*`). An element is also in the regions of its ancestors.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(super) struct Regions: u32 {
         const MAIN = 1;
@@ -47,7 +48,12 @@ bitflags! {
     }
 }
 
-pub(super) fn landmark(tag: Tag, role: Option<&str>) -> Regions {
+/// Returns the region that the element's tag or ARIA role opens.
+pub(super) fn semantic_region(dom: &Dom, node: NodeId) -> Regions {
+    region_of(dom.tag(node), dom.attr(node, "role"))
+}
+
+fn region_of(tag: Tag, role: Option<&str>) -> Regions {
     match (tag, role.unwrap_or("")) {
         (Tag::Main, _) | (_, "main") => Regions::MAIN,
         (Tag::Article, _) | (_, "article") => Regions::ARTICLE,
@@ -103,7 +109,7 @@ fn named(previous: &[u8], word: &[u8]) -> Regions {
 /// Appends a token for the element's tag and for each word of its names, and returns the regions that it opens.
 pub(super) fn read(dom: &Dom, node: NodeId, tokens: &mut Vec<u32>) -> Regions {
     let tag = dom.tag(node);
-    // The classes of `body` describe the page, and would put all of it in a sidebar or a menu.
+    // The classes of `body` describe the layout, such as `has-sidebar`, and would put the whole page in that region.
     if matches!(tag, Tag::Root | Tag::Html | Tag::Body) {
         return Regions::empty();
     }
@@ -111,11 +117,11 @@ pub(super) fn read(dom: &Dom, node: NodeId, tokens: &mut Vec<u32>) -> Regions {
         (word.iter().fold(mix(HASH_START, kind), |hash, &byte| mix(hash, byte.into())) >> 16) as u32
     };
     tokens.push(token(1, dom.name(node).as_bytes()));
-    let mut regions = landmark(tag, None);
+    let mut regions = region_of(tag, None);
     for (name, value) in dom.attrs(node) {
         match name {
-            "role" => regions |= landmark(Tag::Div, Some(value)),
-            // A section's id is usually its heading, such as `share-the-harvest`.
+            "role" => regions |= region_of(Tag::Div, Some(value)),
+            // A section's id usually repeats its heading, such as `share-the-harvest`.
             "id" if tag.heading_level().is_some() || (tag == Tag::Section && value.len() > 14) => continue,
             "class" | "id" | "itemprop" | "data-testid" | "data-component" => {}
             _ if tag == Tag::Other && name == "slot" => {}
@@ -128,8 +134,8 @@ pub(super) fn read(dom: &Dom, node: NodeId, tokens: &mut Vec<u32>) -> Regions {
         let (mut start, mut previous) = (0, &lower[..0]);
         for at in 0..=bytes.len() {
             let byte = bytes.get(at).copied().unwrap_or(b' ');
-            let is_hump = byte.is_ascii_uppercase() && at > 0 && bytes[at - 1].is_ascii_lowercase();
-            if byte.is_ascii_alphabetic() && !is_hump {
+            let is_camel_case_start = byte.is_ascii_uppercase() && at > 0 && bytes[at - 1].is_ascii_lowercase();
+            if byte.is_ascii_alphabetic() && !is_camel_case_start {
                 continue;
             }
             let word = &lower[start..at];
@@ -144,7 +150,7 @@ pub(super) fn read(dom: &Dom, node: NodeId, tokens: &mut Vec<u32>) -> Regions {
             if byte == b' ' {
                 previous = &[];
             }
-            start = if is_hump { at } else { at + 1 };
+            start = if is_camel_case_start { at } else { at + 1 };
         }
     }
     regions

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use hermes_test_support::{Postgres, Product, Server, Site, at_once};
 
-use super::client::{Client, Ending};
+use super::client::{Client, Outcome};
 use super::usage;
 
 /// Fewer than the default `MAX_CONCURRENCY`, so that crawls do not queue.
 const CRAWLERS: usize = 4;
 const READERS: usize = 16;
-/// How many pages the cached answers are drawn from.
+/// The number of distinct pages that the cached requests ask for.
 const CACHED_PAGES: usize = 400;
 
 pub struct Bench<'a> {
@@ -26,10 +26,10 @@ pub struct Bench<'a> {
     pub pages: &'a [Vec<u8>],
 }
 
-/// What a number of calls took.
-struct Taken {
+/// The cost of a series of calls.
+struct Measurement {
     per_second: f64,
-    /// The server's, for each call.
+    /// The server's CPU time per call.
     cpu_millis: f64,
     latencies: Latencies,
 }
@@ -40,12 +40,12 @@ impl std::fmt::Display for Latencies {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut sorted = self.0.clone();
         sorted.sort();
-        let [median, high, most] = [50, 99, 100].map(|percent| sorted[(sorted.len() - 1) * percent / 100]);
-        write!(formatter, "median {median:.2?}, 99th percentile {high:.2?}, most {most:.2?}")
+        let [median, high, maximum] = [50, 99, 100].map(|percent| sorted[(sorted.len() - 1) * percent / 100]);
+        write!(formatter, "median {median:.2?}, 99th percentile {high:.2?}, maximum {maximum:.2?}")
     }
 }
 
-impl std::fmt::Display for Taken {
+impl std::fmt::Display for Measurement {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{:.0} a second, {:.3} ms of CPU each; {}", self.per_second, self.cpu_millis, self.latencies)
     }
@@ -56,7 +56,7 @@ impl Bench<'_> {
         let convert = self.convert_cpu_millis()?;
         let failed = AtomicUsize::new(0);
         let crawls = self.drive(CRAWLERS, 0..self.pages.len(), |client, n| {
-            failed.fetch_add(usize::from(client.crawl(&self.url(n))? == Ending::Failed), Ordering::Relaxed);
+            failed.fetch_add(usize::from(client.crawl(&self.url(n))? == Outcome::Failed), Ordering::Relaxed);
             Ok(())
         })?;
         println!("convert: {convert:.3} ms of CPU a page");
@@ -65,7 +65,7 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// One process converts every page, so that its start is not counted against each.
+    /// Converts all pages in one process, so that the start-up time is counted only once.
     fn convert_cpu_millis(&self) -> Result<f64> {
         let names: Vec<String> = (0..self.pages.len()).map(|n| format!("{n}.html")).collect();
         for (name, page) in names.iter().zip(self.pages) {
@@ -80,25 +80,25 @@ impl Bench<'_> {
     pub fn cached(&self) -> Result<()> {
         let urls = self.fill_cache()?;
         let bytes = AtomicUsize::new(0);
-        let answers = self.drive(READERS, 0..30_000, |client, n| {
-            ask_cached(client, &urls, n)?;
-            bytes.fetch_add(client.answer_bytes(), Ordering::Relaxed);
+        let results = self.drive(READERS, 0..30_000, |client, n| {
+            crawl_cached(client, &urls, n)?;
+            bytes.fetch_add(client.response_bytes(), Ordering::Relaxed);
             Ok(())
         })?;
-        println!("cached answers of {} KB on average: {answers}", bytes.into_inner() / 30_000 / 1000);
+        println!("cached results of {} KB on average: {results}", bytes.into_inner() / 30_000 / 1000);
         println!("/healthz, the same way: {}", self.drive(READERS, 0..30_000, |client, _| client.health())?);
         Ok(())
     }
 
     pub fn health(&self) -> Result<()> {
         let mut client = Client::connect(self.server.port())?;
-        let mut poll = |go_on: &dyn Fn(usize) -> bool| {
+        let mut poll = |should_continue: &dyn Fn(usize) -> bool| {
             let mut latencies = Vec::new();
-            while go_on(latencies.len()) {
+            while should_continue(latencies.len()) {
                 thread::sleep(Duration::from_millis(5));
-                let began = Instant::now();
+                let start = Instant::now();
                 client.health()?;
-                latencies.push(began.elapsed());
+                latencies.push(start.elapsed());
             }
             anyhow::Ok(Latencies(latencies))
         };
@@ -106,8 +106,8 @@ impl Bench<'_> {
         thread::scope(|scope| {
             let crawls = scope.spawn(|| {
                 self.drive(CRAWLERS, 0..60, |client, n| {
-                    let ending = client.crawl(&self.site.url_on(&format!("large{n}.test"), "/large"))?;
-                    ensure!(ending == Ending::Converted, "the large page was not converted");
+                    let outcome = client.crawl(&self.site.url_on(&format!("large{n}.test"), "/large"))?;
+                    ensure!(outcome == Outcome::Converted, "the large page was not converted");
                     Ok(())
                 })
             });
@@ -117,7 +117,7 @@ impl Bench<'_> {
         })
     }
 
-    /// One call in ten is the first to a new host, and the rest ask again for hosts seen before.
+    /// One call in ten is the first to a new host, and the others repeat earlier hosts.
     pub fn memory(&self) -> Result<()> {
         let report = |when: &str| {
             let pid = self.server.pid();
@@ -143,8 +143,8 @@ impl Bench<'_> {
 
     pub fn rows(&self) -> Result<()> {
         let urls = self.fill_cache()?;
-        let measure = || self.drive(1, 0..20_000, |client, n| ask_cached(client, &urls, n));
-        println!("cached answers, one at a time, among {CACHED_PAGES} rows: {}", measure()?);
+        let measure = || self.drive(1, 0..20_000, |client, n| crawl_cached(client, &urls, n));
+        println!("cached results, one at a time, among {CACHED_PAGES} rows: {}", measure()?);
         self.add_a_million_rows()?;
         println!("the same among a million rows: {}", measure()?);
         Ok(())
@@ -158,7 +158,7 @@ impl Bench<'_> {
             format!(
                 "WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < 1000000) \
                  INSERT INTO crawl_results (job_id, cache_key, {copied}) SELECT 'cr_' || {random}, {random} || {random}, \
-                 {copied} FROM (SELECT * FROM crawl_results WHERE status = 'SUCCESS' LIMIT 1) AS model, counted"
+                 {copied} FROM (SELECT * FROM crawl_results WHERE status = 'SUCCESS' LIMIT 1) AS template, counted"
             )
         };
         if let Some(postgres) = &self.postgres {
@@ -172,12 +172,12 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// Crawls pages from across the whole set, and gives the URLs that the cache then answers.
+    /// Crawls pages from across the whole set, and returns the URLs that are then served from the cache.
     fn fill_cache(&self) -> Result<Vec<String>> {
         let mut client = Client::connect(self.server.port())?;
         let mut urls = Vec::new();
         for url in (0..CACHED_PAGES).map(|n| self.url(n * self.pages.len().div_ceil(CACHED_PAGES))) {
-            if client.crawl(&url)? == Ending::Converted && client.crawl(&url)? == Ending::Cached {
+            if client.crawl(&url)? == Outcome::Converted && client.crawl(&url)? == Outcome::Cached {
                 urls.push(url);
             }
         }
@@ -185,7 +185,7 @@ impl Bench<'_> {
         Ok(urls)
     }
 
-    /// Each page has a host of its own, and so pays for a connection of its own.
+    /// Gives each page its own host, so that each crawl includes the cost of a new connection.
     fn url(&self, n: usize) -> String {
         self.site.url_on(&format!("host{n}.test"), &format!("/{n}"))
     }
@@ -196,28 +196,28 @@ impl Bench<'_> {
         clients: usize,
         calls: Range<usize>,
         call: impl Fn(&mut Client, usize) -> Result<()> + Sync,
-    ) -> Result<Taken> {
+    ) -> Result<Measurement> {
         let next = AtomicUsize::new(calls.start);
-        let (cpu, began) = (usage::cpu_millis(self.server.pid())?, Instant::now());
+        let (cpu, start) = (usage::cpu_millis(self.server.pid())?, Instant::now());
         let latencies = at_once(clients, |_| {
             let mut client = Client::connect(self.server.port())?;
             let ours = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|n| *n < calls.end);
             let timed = ours.map(|n| {
-                let began = Instant::now();
-                call(&mut client, n).map(|()| began.elapsed())
+                let start = Instant::now();
+                call(&mut client, n).map(|()| start.elapsed())
             });
             timed.collect::<Result<Vec<_>>>()
         });
         let count = calls.len() as f64;
-        Ok(Taken {
-            per_second: count / began.elapsed().as_secs_f64(),
+        Ok(Measurement {
+            per_second: count / start.elapsed().as_secs_f64(),
             cpu_millis: (usage::cpu_millis(self.server.pid())? - cpu) / count,
             latencies: Latencies(latencies.into_iter().collect::<Result<Vec<_>>>()?.concat()),
         })
     }
 }
 
-fn ask_cached(client: &mut Client, urls: &[String], n: usize) -> Result<()> {
-    ensure!(client.crawl(&urls[n % urls.len()])? == Ending::Cached, "an answer did not come from the cache");
+fn crawl_cached(client: &mut Client, urls: &[String], n: usize) -> Result<()> {
+    ensure!(client.crawl(&urls[n % urls.len()])? == Outcome::Cached, "a result did not come from the cache");
     Ok(())
 }

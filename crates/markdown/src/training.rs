@@ -1,0 +1,53 @@
+//! The interface for `cargo xtask train`. The trainer calls the feature code that ships, so that the model is trained
+//! on exactly the features that it receives later.
+
+pub use crate::content::block_tree::BlockTree;
+pub use crate::content::forest::{Forest, TREE_DEPTH, Tree, probability};
+pub use crate::content::lexicon::{LEXICON_VIEWS, Lexicon};
+pub use crate::content::matrix::Matrix;
+pub use crate::content::model::Model;
+pub use crate::content::scoring::feature_hash;
+use crate::content::{context, features};
+use crate::document::{Document, Error};
+use crate::html::Page;
+use crate::metadata;
+use crate::options::Options;
+
+/// A page split into blocks, ready to be labelled.
+pub struct Example {
+    /// The page's blocks and the elements that hold them.
+    pub tree: BlockTree,
+    /// The words of each block, hashed by [`words`].
+    pub words: Vec<Vec<u64>>,
+    features: Matrix,
+}
+
+impl Example {
+    /// Returns `None` for a page that is converted without the model, because it has no text or too many blocks.
+    pub fn new(page: &Page) -> Option<Example> {
+        let reading = metadata::read(page);
+        let tree = BlockTree::build(page, reading.headline)?;
+        let words = tree.block_words(page);
+        Some(Example { words, features: features::describe(page, &tree, &reading), tree })
+    }
+
+    /// Returns the input of the first forest.
+    pub fn first_input(&self, lexicon_scores: &[[f32; LEXICON_VIEWS]]) -> Matrix {
+        context::with_lexicon(&self.tree, &self.features, lexicon_scores)
+    }
+
+    /// Returns the input of the second forest.
+    pub fn second_input(&self, first_input: &Matrix, first_logits: &[f32]) -> Matrix {
+        context::with_first_pass(&self.tree, first_input, first_logits)
+    }
+}
+
+/// Returns the hash of each word in lower case. Each Chinese or Japanese character counts as a word.
+pub fn words(text: &str) -> impl Iterator<Item = u64> {
+    crate::text::words(text)
+}
+
+/// Converts a page with the given model instead of the built-in one.
+pub fn convert(page: &Page, options: &Options, model: &Model) -> Result<Document, Error> {
+    page.convert_with(options, Some(model))
+}
