@@ -7,6 +7,7 @@
 pub(crate) mod block_tree;
 mod blocks;
 pub(crate) mod context;
+pub(crate) mod explain;
 pub(crate) mod features;
 pub(crate) mod forest;
 mod landmarks;

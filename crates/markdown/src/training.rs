@@ -2,12 +2,13 @@
 //! on exactly the features that it receives later.
 
 pub use crate::content::block_tree::BlockTree;
+pub use crate::content::explain::Explanation;
 pub use crate::content::forest::{Forest, TREE_DEPTH, Tree, probability};
 pub use crate::content::lexicon::{LEXICON_VIEWS, Lexicon};
 pub use crate::content::matrix::Matrix;
 pub use crate::content::model::Model;
 pub use crate::content::scoring::feature_hash;
-use crate::content::{context, features};
+use crate::content::{self, context, explain, features};
 use crate::document::{Document, Error};
 use crate::html::Page;
 use crate::metadata;
@@ -45,6 +46,12 @@ impl Example {
 /// Returns the hash of each word in lower case. Each Chinese or Japanese character counts as a word.
 pub fn words(text: &str) -> impl Iterator<Item = u64> {
     crate::text::words(text)
+}
+
+/// Describes the decision about each block, in the order of [`Example::words`].
+pub fn explain(page: &Page, model: &Model) -> Vec<Explanation> {
+    let reading = metadata::read(page);
+    explain::explain(page, &reading, model, &content::choose(page, &reading, &[], Some(model)))
 }
 
 /// Converts a page with the given model instead of the built-in one.

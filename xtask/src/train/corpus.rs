@@ -20,6 +20,8 @@ pub struct CorpusPage {
     pub page: Page,
     /// The words of the labelled content.
     pub truth: Vec<u64>,
+    /// The words of each snippet that must be kept.
+    pub snippets: Vec<Vec<u64>>,
 }
 
 pub fn read(folder: &Path) -> Result<Vec<CorpusPage>> {
@@ -37,12 +39,15 @@ fn read_page(folder: &Path, file: &Path) -> Result<CorpusPage> {
     let url = label["url"].as_str().and_then(|url| Url::parse(url).ok());
     let html = contents(&folder.join("html").join(format!("{id}.html.gz")))?;
     let kind = &label["_internal"]["page_type"];
+    let words = |text: &Value| training::words(text.as_str().unwrap_or("")).collect::<Vec<u64>>();
+    let snippets = label["ground_truth"]["with"].as_array().into_iter().flatten().map(words);
     Ok(CorpusPage {
         corpus: name(folder),
         kind: kind["primary"].as_str().or(kind.as_str()).unwrap_or("unknown").replace("category", "collection"),
         site: url.as_ref().and_then(|url| psl::domain_str(url.domain()?)).unwrap_or(&id).to_owned(),
         page: Page::parse(&html, Source { url: url.as_ref(), content_type: None })?,
-        truth: training::words(label["ground_truth"]["main_content"].as_str().unwrap_or("")).collect(),
+        truth: words(&label["ground_truth"]["main_content"]),
+        snippets: snippets.filter(|snippet| !snippet.is_empty()).collect(),
         id,
     })
 }

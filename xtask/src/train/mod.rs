@@ -12,17 +12,19 @@ mod random;
 mod report;
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hermes_markdown::training::{self, Forest, Lexicon, Matrix, Model};
+use hermes_markdown::training::{self, Explanation, Forest, Lexicon, Matrix, Model};
 use hermes_markdown::{Options, Provenance};
 
 use boost::Samples;
 use corpus::CorpusPage;
 use labelled::{FOLDS, Labelled, fold_of};
 use random::Random;
+use report::{Report, Score};
 
 /// The number of trees in each forest, and its learning rate.
 const FIRST_FOREST: (usize, f32) = (70, 0.15);
@@ -43,6 +45,9 @@ pub struct Arguments {
     /// Also convert each page with a model trained without its site, write DIR/CORPUS/ID.md, and print the scores
     #[arg(long, value_name = "DIR")]
     out_of_fold: Option<PathBuf>,
+    /// Train nothing, and use the models that an earlier run saved in DIR. This measures a change to the rules quickly
+    #[arg(long, requires = "out_of_fold")]
+    reuse_folds: bool,
 }
 
 /// A set of folds, one bit each, that is left out of training.
@@ -114,20 +119,44 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     eprintln!("training on {} pages", pages.len());
     let mut trainer = Trainer { pages: &pages, lexicons: BTreeMap::new(), first_forests: BTreeMap::new() };
     if let Some(folder) = &arguments.out_of_fold {
-        let mut report = report::Report::default();
+        let mut report = Report::default();
         for fold in 0..FOLDS {
             eprintln!("fold {} of {FOLDS}", fold + 1);
-            let model = trainer.model(1 << fold);
+            let file = folder.join(format!("fold-{fold}.bin"));
+            if !arguments.reuse_folds {
+                write(&file, &trainer.model(1 << fold).to_bytes(training::feature_hash()))?;
+            }
+            let bytes = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            let model = Model::from_bytes(&bytes, training::feature_hash())?;
             for source in corpora.iter().flatten().filter(|source| fold_of(source) == fold) {
-                let document = training::convert(&source.page, &Options::default(), &model)?;
-                report.add(source, &document.body);
-                let file = folder.join(&source.corpus).join(format!("{}.md", source.id));
-                write(&file, document.with_front_matter(&Provenance::default()).as_bytes())?;
+                let labelled = pages.iter().find(|page| std::ptr::eq(page.source, source));
+                report.add(source, evaluate(source, labelled, &model, &folder.join(&source.corpus))?);
             }
         }
         report.print();
     }
+    if arguments.reuse_folds {
+        return Ok(());
+    }
     write(&arguments.model, &trainer.model(0).to_bytes(training::feature_hash()))
+}
+
+/// Converts a page to `ID.md` and scores it. `ID.tsv` gets the page's scores and then a line for each block.
+fn evaluate(source: &CorpusPage, labelled: Option<&Labelled>, model: &Model, folder: &Path) -> Result<Score> {
+    let document = training::convert(&source.page, &Options::default(), model)?;
+    let score = Score::new(source, &document);
+    let Score { precision, recall, f1 } = score;
+    let mut table = format!("{}\t{f1:.3}\t{precision:.3}\t{recall:.3}\t{}\n", source.kind, source.truth.len());
+    table.push_str("label\twords\tprobability\tkept\ttext\tpath\n");
+    for (index, block) in training::explain(&source.page, model).into_iter().enumerate() {
+        let Explanation { probability, is_kept, path, text } = block;
+        let (label, words) =
+            labelled.map_or((f32::NAN, 0), |page| (page.labels[index], page.example.words[index].len()));
+        writeln!(table, "{label:.2}\t{words}\t{probability:.3}\t{}\t{text}\t{path}", u8::from(is_kept))?;
+    }
+    write(&folder.join(format!("{}.tsv", source.id)), table.as_bytes())?;
+    write(&folder.join(format!("{}.md", source.id)), document.with_front_matter(&Provenance::default()).as_bytes())?;
+    Ok(score)
 }
 
 fn write(file: &Path, bytes: &[u8]) -> Result<()> {

@@ -19,6 +19,7 @@ const FIRST_WORDS: usize = 10;
 
 /// An element that holds at least one block. Parents come before their children, and the root is 0.
 pub(super) struct BlockParent {
+    pub(super) node: NodeId,
     pub(super) tag: Tag,
     pub(super) parent: usize,
     /// The nearest ancestor that holds more blocks than this element.
@@ -90,6 +91,7 @@ impl BlockTree {
                 path: mix(outer.map_or(0, |outer| outer.path), tag as u64),
                 shape: mix(text::hash(class.as_bytes()), tag as u64),
                 tokens: start..tokens.len(),
+                node,
                 tag,
                 parent,
                 blocks,

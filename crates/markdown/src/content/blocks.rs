@@ -88,7 +88,7 @@ pub(super) struct Block {
     pub(super) last: char,
     /// A hash of the text without its spaces.
     pub(super) fingerprint: u64,
-    first_text: NodeId,
+    pub(super) first_text: NodeId,
     last_text: NodeId,
 }
 
