@@ -1,14 +1,14 @@
-//! Reading part of a stored document: a piece at an offset, its opening, its outline, or what answers a question.
+//! Reads part of a stored document: a piece at an offset, its start, its outline, or the passages that match a query.
 //!
-//! Every function takes the whole document, front matter included, and every offset and length counts Unicode scalar
-//! values, so what one function gives another takes.
+//! Every function takes the whole document, including its front matter. Every offset and length counts Unicode scalar
+//! values, so an offset that one function returns can be passed to another.
 
 mod blocks;
 mod excerpt;
 mod links;
 mod outline;
 mod paging;
-mod passages;
+mod chunks;
 mod ranking;
 mod split;
 #[cfg(test)]

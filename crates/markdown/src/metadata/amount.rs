@@ -1,4 +1,4 @@
-//! Prices as sites write them, into plain decimals.
+//! Parses the prices that sites write into plain decimals.
 
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ pub(super) fn of(value: &Value, currency: Option<&str>) -> Option<String> {
     }
 }
 
-/// The first number that stands beside a currency, or else the first that is no percentage.
+/// The first number next to a currency, or else the first number that is not a percentage.
 pub(super) fn parse(text: &str, currency: Option<&str>) -> Option<String> {
     let text: String = text.chars().take(200).map(to_ascii).collect();
     let numbers = || numbers(&text).filter(|number| !number.after.trim_start().starts_with('%'));
@@ -25,7 +25,7 @@ pub(super) fn parse(text: &str, currency: Option<&str>) -> Option<String> {
         return Some(format!("{plain}.{cents}"));
     }
     match after.chars().next() {
-        // `1万2800円` and `1.2 million` are more than their first number says.
+        // `1万2800円` and `1.2 million` have a multiplier after the first number.
         Some('万' | '萬' | '만') if !after[3..].trim_start().starts_with(|c: char| c.is_ascii_digit()) => {
             Some(times_ten_thousand(&plain))
         }
@@ -36,7 +36,7 @@ pub(super) fn parse(text: &str, currency: Option<&str>) -> Option<String> {
 
 struct Number<'a> {
     before: &'a str,
-    /// Digits, with the marks between them.
+    /// The digits and the separators between them.
     digits: &'a str,
     after: &'a str,
 }
@@ -45,11 +45,11 @@ fn numbers(text: &str) -> impl Iterator<Item = Number<'_>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + text[end..].find(|c: char| c.is_ascii_digit())?;
-        // Spaces group thousands only in a number that has had no other mark, and no more than three digits.
+        // A space separates thousands only after at most three digits, and before any other separator.
         let (mut run, mut is_spaced) = (0, true);
         let ends = |&(at, byte): &(usize, u8)| {
             let digits_after = || text.as_bytes()[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-            let goes_on = match byte {
+            let continues = match byte {
                 b'0'..=b'9' => true,
                 b'.' | b',' => digits_after() > 0,
                 b' ' | b'\'' => is_spaced && run <= 3 && digits_after() == 3,
@@ -57,7 +57,7 @@ fn numbers(text: &str) -> impl Iterator<Item = Number<'_>> {
             };
             is_spaced &= !matches!(byte, b'.' | b',');
             run = if byte.is_ascii_digit() { run + 1 } else { 0 };
-            !goes_on
+            !continues
         };
         end = text.bytes().enumerate().skip(start).find(ends).map_or(text.len(), |(at, _)| at);
         Some(Number { before: &text[..start], digits: &text[start..end], after: &text[end..] })
@@ -72,7 +72,7 @@ impl Number<'_> {
             let after = self.after.trim_start_matches([' ', ',', '-']);
             after.split_at(after.find(is_gap).unwrap_or(after.len()))
         };
-        // In `Pack of 2 $15`, the sign is the next number's.
+        // In `Pack of 2 $15`, the sign belongs to the next number.
         let opens_next = self.after.starts_with(' ') && rest.starts_with(|c: char| c.is_ascii_digit());
         word_before.is_some_and(is_currency) || (is_currency(word_after) && !opens_next)
     }
@@ -102,7 +102,7 @@ pub(super) fn has_thousandths(currency: Option<&str>) -> bool {
     matches!(currency, Some("BHD" | "IQD" | "JOD" | "KWD" | "LYD" | "OMR" | "TND"))
 }
 
-/// `1.299` alone is ambiguous. schema.org says that a dot is decimal; text with a currency sign is written for people.
+/// `1.299` alone is ambiguous. schema.org says that a dot is decimal; text with a currency sign follows its locale.
 fn dot_groups(text: &str, currency: Option<&str>) -> bool {
     const SIGNS: [&str; 16] =
         ["€", "EUR", "₫", "đ", "₺", "TL", "kr", "Kr", "Rp", "R$", "zł", "Kč", "Ft", "lei", "Lei", ",-"];
@@ -143,7 +143,7 @@ pub(super) fn currency(text: &str, language: Option<&str>) -> Option<String> {
     if code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase()) {
         return Some(code.replace("LEI", "RON"));
     }
-    // Among other words, three capitals are more often `VAT` or `UVP`.
+    // Among other words, three capitals are often not a currency, as in `VAT` and `UVP`.
     let mut words = text.split(|c: char| !c.is_ascii_uppercase());
     if let Some(code) = words.find(|word| word.len() == 3 && is_currency(word)) {
         return Some(code.replace("RMB", "CNY"));
@@ -182,7 +182,7 @@ pub(super) fn currency(text: &str, language: Option<&str>) -> Option<String> {
         ("￥", yen.or(Some("CNY"))),
         ("¥", yen),
     ];
-    // A letter before a sign makes it another currency's, as in `AR$` and `E£`.
+    // A letter before a sign names a different currency, as in `AR$` and `E£`.
     let has = |sign: &str| text.find(sign).is_some_and(|at| !text[..at].ends_with(|c: char| c.is_ascii_uppercase()));
     signs.into_iter().find(|(sign, _)| has(sign))?.1.map(str::to_owned)
 }

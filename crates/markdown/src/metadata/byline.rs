@@ -1,91 +1,154 @@
-//! Who wrote a page, and when.
+//! Finds the lines around a headline that can be a byline, and tells them from sentences.
+//!
+//! A byline consists of names, dates and a small set of labels. A sentence has other words in lower case, or in Chinese
+//! and Japanese it has sentence punctuation.
 
-use super::{Declared, date, json_ld};
+use super::date;
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
-use crate::text::mentions;
+use crate::text::{is_ideographic, push_squeezed};
 
-/// The nodes around the headline in which a byline is looked for. Further off, names and dates are other pages'.
+/// How many nodes before and after the headline are searched. Names and dates further away belong to other pages.
 const BEFORE: usize = 40;
 const AFTER: usize = 250;
+const MAX_SIDE_BYTES: usize = 300;
+/// Stands for a child element or a line break in the text of a line.
+pub(super) const BREAK: char = '|';
 
-fn near(page: &Page, headline: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+/// The starts of words that introduce a date of publication.
+const PUBLISHED: &str = "publi posted written created submitted asked answered added released reviewed filed issued \
+    opened started uploaded veröffentlicht erschienen erstellt verfasst geschrieben posté écrit paru pubblicat scritt \
+    escrit postad gepubliceerd geplaatst opublikowan dodan yayın diterbitkan опубликован публикаци размещен создан \
+    发布 发表 發布 發佈 發表 发稿 公開 投稿 掲載 配信 입력 등록 작성 게시";
+/// The starts of words that introduce the date of a later change.
+const UPDATED: &str = "updat modifi edited revised aktualis geändert jour actualiz aggiornat atualiz bijgewerkt \
+    güncel обновлен 更新 修改 수정";
+/// Words that introduce an author.
+const BY: &str = "by von par por door di av af автор author";
+/// The other words of a byline: connectors, generic labels, time words and counters.
+const FILLERS: &str = "on at in of and the a am um le à el las em às op om il alle de del du des la der den vom und et y e \
+    first last originally zuletzt mis mise última ultimo date dated datum fecha data дата stand time pm p m h t z uhr \
+    г года в utc gmt min mins minute minutes read reading comment comments view views reply replies ago no under \
+    时间 時間 日期 日付 日時 日 于 於 最后 最終 最近 기사";
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun \
+    montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche \
+    lunes martes miércoles jueves viernes sábado domingo lunedì martedì mercoledì giovedì venerdì sabato domenica \
+    maandag dinsdag woensdag donderdag vrijdag zaterdag zondag segunda terça quarta quinta sexta feira понедельник \
+    вторник среда четверг пятница суббота воскресенье";
+
+/// The visible nodes near the headline: first those after it, then those before it, nearest first.
+pub(super) fn near(page: &Page, headline: Option<NodeId>) -> impl Iterator<Item = NodeId> {
     let ranges = headline
         .map(|at| (page.dom.end(at)..page.dom.len().min(at + AFTER)).chain((at.saturating_sub(BEFORE)..at).rev()));
     ranges.into_iter().flatten().filter(|&node| !page.is_hidden(node))
 }
 
-pub(super) fn author(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
-    let stated = || {
-        let people = declared.items.values(declared.of_work(&["author", "creator"])?);
-        let mut names: Vec<String> = people.take(8).filter_map(|person| name(&json_ld::text(person)?)).collect();
-        names.dedup();
-        Some(names.join(", ")).filter(|names| !names.is_empty())
-    };
-    let tagged = || {
-        let tags = ["author", "article:author", "citation_author", "dc.creator", "parsely-author", "sailthru.author"];
-        tags.into_iter().find_map(|tag| name(&declared.meta(&[tag])?))
-    };
-    stated().or_else(tagged).or_else(|| shown_author(declared.page, headline))
+/// The text on each side of a node, in the element whose text flows around it.
+pub(super) struct Line {
+    pub(super) before: String,
+    pub(super) after: String,
+    /// The text of the element directly before the node, if it is a label such as `<b>Deadline:</b>` or a `dt`.
+    pub(super) label: Option<String>,
 }
 
-fn shown_author(page: &Page, headline: Option<NodeId>) -> Option<String> {
-    let dom = &page.dom;
-    let is_marked = |node: NodeId| {
-        dom.attr(node, "rel") == Some("author")
-            || mentions(dom.class(node), &["author", "byline", "username"])
-            || dom.attr(node, "href").is_some_and(|href| href.contains("/author/"))
-    };
-    near(page, headline).find_map(|node| {
-        let text = dom.text(node).trim();
-        if ["By ", "by ", "作者："].iter().any(|start| text.starts_with(start)) && text.len() < 40 {
-            return name(text).filter(|name| !name.starts_with(char::is_lowercase));
+impl Line {
+    /// Sibling elements hold names, categories and counters, so each is replaced by [`BREAK`].
+    pub(super) fn around(page: &Page, mut node: NodeId) -> Line {
+        let dom = &page.dom;
+        let has_content = |&node: &NodeId| {
+            !page.is_hidden(node) && (dom.tag(node).is_element() || !dom.text(node).trim().is_empty())
+        };
+        let earlier =
+            |node| std::iter::successors(dom.previous_sibling(node), |&node| dom.previous_sibling(node)).take(16);
+        let later = |node| std::iter::successors(dom.next_sibling(node), |&node| dom.next_sibling(node)).take(16);
+        for _ in 0..6 {
+            if dom.tag(node).is_block() || earlier(node).chain(later(node)).any(|sibling| has_content(&sibling)) {
+                break;
+            }
+            node = dom.parent(node);
         }
-        let holder = Some(node).filter(|&node| dom.subtree(node).len() < 40 && is_marked(node))?;
-        let link = dom
-            .subtree(holder)
-            .filter(|&inner| dom.tag(inner) == Tag::A)
-            .find_map(|link| name(&page.text_of(link, 100)));
-        link.or_else(|| name(&page.text_of(holder, 100)).filter(|_| dom.subtree(holder).len() < 8))
+        let is_inline = |&other: &NodeId| {
+            !dom.tag(node).is_block() && !dom.tag(other).is_block() && dom.tag(other) != Tag::Br
+        };
+        let join = |nodes: Vec<NodeId>| {
+            let mut text = String::new();
+            for node in nodes.into_iter().filter(|&node| !page.is_hidden(node)) {
+                if dom.tag(node).is_element() {
+                    text.push(BREAK);
+                }
+                push_squeezed(&mut text, dom.text(node), MAX_SIDE_BYTES);
+            }
+            text
+        };
+        let mut before: Vec<NodeId> = earlier(node).take_while(is_inline).collect();
+        before.reverse();
+        let label = earlier(node).find(has_content).filter(|&other| dom.tag(other).is_element()).and_then(|other| {
+            let text = page.text_of(other, 60);
+            (matches!(dom.tag(other), Tag::Dt | Tag::Th) || text.ends_with([':', '：'])).then_some(text)
+        });
+        Line { before: join(before), after: join(later(node).take_while(is_inline).collect()), label }
+    }
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphabetic() && !matches!(c, '\'' | '’')).filter(|word| word.contains(char::is_alphabetic))
+}
+
+pub(super) fn is_listed(list: &str, word: &str) -> bool {
+    let word = word.to_lowercase();
+    list.split(' ').any(|known| known == word)
+}
+
+fn has_label(list: &str, text: &str) -> bool {
+    words(&text.to_lowercase()).any(|word| {
+        // Chinese, Japanese and Korean join a label to the words around it.
+        let is_joined = word.starts_with(|c| c >= '\u{3040}') && word.chars().count() <= 7;
+        list.split(' ').any(|label| word.starts_with(label) || (is_joined && word.contains(label)))
     })
 }
 
-fn name(text: &str) -> Option<String> {
-    let prefixes = ["Written by", "Posted by", "By ", "by ", "By:", "Author:", "作者：", "作者:"];
-    let text = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
-    let text = text.split(['|', '·', '•']).next()?.trim().trim_end_matches(',');
-    let is_name = (2..80).contains(&text.len())
-        && text.contains(char::is_alphabetic)
-        && !text.contains("://")
-        && date::parse(text).is_none();
-    (is_name && !matches!(text, "By" | "by" | "Author")).then(|| text.to_owned())
+pub(super) fn says_published(text: &str) -> bool {
+    has_label(PUBLISHED, text)
 }
 
-pub(super) fn published(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
-    const TAGS: [&str; 11] = [
-        "article:published_time",
-        "og:published_time",
-        "og:article:published_time",
-        "citation_publication_date",
-        "citation_date",
-        "dc.date.issued",
-        "dc.date",
-        "dcterms.created",
-        "pubdate",
-        "publishdate",
-        "date",
-    ];
-    let page = declared.page;
-    let shown = |node: NodeId| {
-        let text = page.dom.attr(node, "datetime").unwrap_or(page.dom.text(node)).trim();
-        Some(text)
-            .filter(|text| (8..80).contains(&text.len()) && (text.contains("20") || text.contains("19")))
-            .and_then(date::parse)
-    };
-    let is_dated = declared.items.all.iter().all(|item| !json_ld::is_a(item, &["Product"]));
-    declared
-        .of_work(&["datePublished", "dateCreated"])
-        .and_then(|value| date::parse(&json_ld::text(value)?))
-        .or_else(|| TAGS.into_iter().find_map(|tag| date::parse(&declared.meta(&[tag])?)))
-        .or_else(|| near(page, headline.filter(|_| is_dated)).find_map(shown))
+pub(super) fn says_updated(text: &str) -> bool {
+    has_label(UPDATED, text)
+}
+
+pub(super) fn introduces_author(word: &str) -> bool {
+    is_listed(BY, word)
+}
+
+pub(super) fn is_weekday(word: &str) -> bool {
+    is_listed(WEEKDAYS, word) || ["星期", "周", "週"].iter().any(|start| word.starts_with(start) && word.len() <= 9)
+}
+
+pub(super) fn is_byline_word(word: &str) -> bool {
+    is_listed(FILLERS, word)
+        || introduces_author(word)
+        || is_weekday(word)
+        || says_published(word)
+        || says_updated(word)
+        || date::month(word).is_some()
+}
+
+/// Counts the words that are neither names nor the labels of a byline.
+pub(super) fn prose_words(text: &str) -> usize {
+    words(text).filter(|word| word.starts_with(char::is_lowercase) && !is_byline_word(word)).count()
+}
+
+/// Whether the text ends like a sentence. The full stop of an abbreviation such as `Jr.` or `p.m.` does not count.
+pub(super) fn ends_sentence(text: &str) -> bool {
+    let text = text.trim_end().trim_end_matches(['"', '”', '»', ')']);
+    let last_word = || text.trim_end_matches('.').rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or("");
+    text.ends_with(['!', '?', '。', '！', '？'])
+        || (text.ends_with('.') && !(1..=2).contains(&last_word().chars().count()))
+}
+
+/// Whether a line is running text.
+pub(super) fn is_prose(line: &str) -> bool {
+    let is_long_clause = |word: &str| word.chars().filter(|&c| is_ideographic(c)).count() > 16;
+    line.contains('。')
+        || words(line).any(is_long_clause)
+        || prose_words(line) >= if ends_sentence(line) { 2 } else { 6 }
 }

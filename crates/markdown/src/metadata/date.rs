@@ -1,9 +1,11 @@
-//! Dates as sites write them, into ISO 8601.
+//! Parses the dates that sites write into ISO 8601.
+
+use std::ops::Range;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat};
 
-/// In English, German, Dutch, French, Spanish, Italian, Portuguese, Polish, Turkish, Indonesian and Russian.
-/// A name's first three letters or more count too, if they fit only one month.
+/// The names of the months in English, German, Dutch, French, Spanish, Italian, Portuguese, Polish, Turkish,
+/// Indonesian and Russian. A prefix of three letters or more also counts, if it matches only one month.
 const MONTHS: [&str; 12] = [
     "january januar januari janvier enero gennaio janeiro stycznia ocak января",
     "february februar februari février febrero febbraio fevereiro lutego şubat февраля",
@@ -19,14 +21,18 @@ const MONTHS: [&str; 12] = [
     "december dezember décembre diciembre dicembre dezembro grudnia aralık desember декабря",
 ];
 
-/// The first date in the text, with its time if the whole text is a timestamp. `01/02/2024` could be either of two
-/// days, and gives none.
-pub(super) fn parse(text: &str) -> Option<String> {
+/// The zero values of common date types, which templates print when they have no date. West of Greenwich the Unix
+/// epoch falls on the last day of 1969.
+const PLACEHOLDERS: [&str; 6] = ["1970-01-01", "1969-12-31", "1900-01-01", "1899-12-30", "1753-01-01", "1601-01-01"];
+
+/// Returns the first date in the text, with its time if the whole text is a timestamp. An ambiguous date such as
+/// `01/02/2024` gives `None`.
+pub(crate) fn parse(text: &str) -> Option<String> {
     let text = text.trim();
     let zoned = DateTime::parse_from_rfc3339(text)
         .or_else(|_| DateTime::parse_from_str(text, "%Y-%m-%dT%H:%M:%S%.f%z"))
         .or_else(|_| DateTime::parse_from_rfc2822(text));
-    let day = find_day(text)?;
+    let (day, _) = find(text).filter(|(day, _)| !PLACEHOLDERS.contains(&day.to_string().as_str()))?;
     if let Ok(time) = zoned {
         return Some(time.to_rfc3339_opts(SecondsFormat::Secs, true));
     }
@@ -34,10 +40,11 @@ pub(super) fn parse(text: &str) -> Option<String> {
     Some(local.map_or(day.to_string(), |time| time.format("%Y-%m-%dT%H:%M:%S").to_string()))
 }
 
-fn find_day(text: &str) -> Option<NaiveDate> {
+/// Returns the first date in the text, and its byte range.
+pub(super) fn find(text: &str) -> Option<(NaiveDate, Range<usize>)> {
     let text = &text[..text.floor_char_boundary(200)];
-    // Runs of digits and of letters, each with the character after it.
-    let mut parts: Vec<(&str, char)> = Vec::new();
+    // Runs of digits and of letters, each with the character after it and its end.
+    let mut parts: Vec<(&str, char, usize)> = Vec::new();
     let mut rest = text;
     let is_letter = |c: char| c.is_alphabetic() && c < '\u{530}';
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit() || is_letter(c)) {
@@ -47,15 +54,16 @@ fn find_day(text: &str) -> Option<NaiveDate> {
         let part;
         (part, rest) = rest.split_at(length.unwrap_or(rest.len()));
         if !matches!(part, "st" | "nd" | "rd" | "th" | "of" | "de" | "er") {
-            parts.push((part, rest.chars().next().unwrap_or(' ')));
+            parts.push((part, rest.chars().next().unwrap_or(' '), text.len() - rest.len()));
         }
     }
-    let year = |word: &str| word.parse().ok().filter(|year| (1971..2200).contains(year));
+    let year = |word: &str| word.parse().ok().filter(|year| (1450..2200).contains(year));
     parts.windows(3).find_map(|window| {
-        let [(a, mark), (b, _), (c, _)] = *window else { return None };
+        let [(a, mark, first_end), (b, ..), (c, _, end)] = *window else { return None };
+        let range = first_end - a.len()..end;
         let (first, second) = (a.parse::<u32>().ok(), b.parse::<u32>().ok());
         if let Some(year) = year(a).filter(|_| "-/.年년".contains(mark)) {
-            return NaiveDate::from_ymd_opt(year, second?, c.parse().ok()?);
+            return Some((NaiveDate::from_ymd_opt(year, second?, c.parse().ok()?)?, range));
         }
         let year = year(c)?;
         let (month, day) = match (first, second) {
@@ -65,12 +73,12 @@ fn find_day(text: &str) -> Option<NaiveDate> {
             (Some(month), Some(day)) if mark != ' ' && day > 12 => (month, day),
             _ => return None,
         };
-        NaiveDate::from_ymd_opt(year, month, day)
+        Some((NaiveDate::from_ymd_opt(year, month, day)?, range))
     })
 }
 
-fn month(word: &str) -> Option<u32> {
+pub(super) fn month(word: &str) -> Option<u32> {
     let word = Some(word.to_lowercase()).filter(|word| word.chars().count() >= 3)?;
-    let mut fitting = (1..).zip(MONTHS).filter(|(_, names)| names.split(' ').any(|name| name.starts_with(&word)));
-    fitting.next().filter(|_| fitting.next().is_none()).map(|(number, _)| number)
+    let mut matching = (1..).zip(MONTHS).filter(|(_, names)| names.split(' ').any(|name| name.starts_with(&word)));
+    matching.next().filter(|_| matching.next().is_none()).map(|(number, _)| number)
 }

@@ -1,18 +1,18 @@
-//! schema.org items, from JSON-LD as sites really write it.
+//! Reads schema.org items from JSON-LD, and tolerates the syntax errors that sites commonly make.
 
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::clean;
+use super::field::clean;
 use crate::html::Page;
 use crate::html::dom::Tag;
 use crate::html::dom::entities::{self, Context};
 
-/// Parsed JSON takes some thirty times the memory of its text.
+/// Parsed JSON takes about thirty times the memory of its text.
 const MAX_BYTES: usize = 2 << 20;
 const MAX_ITEMS: usize = 500;
 
-pub(super) fn read(page: &Page) -> Vec<Value> {
+pub(crate) fn read(page: &Page) -> Vec<Value> {
     let dom = &page.dom;
     let is_json_ld =
         |kind: &str| kind.trim().get(..19).is_some_and(|kind| kind.eq_ignore_ascii_case("application/ld+json"));
@@ -24,14 +24,14 @@ pub(super) fn read(page: &Page) -> Vec<Value> {
         budget = rest;
         match serde_json::from_str(text) {
             Ok(value) => values.push(value),
-            Err(_) => values.extend(serde_json::Deserializer::from_str(&mend(text)).into_iter().map_while(Result::ok)),
+            Err(_) => values.extend(serde_json::Deserializer::from_str(&repair(text)).into_iter().map_while(Result::ok)),
         }
     }
     values
 }
 
-/// Mends what templates get wrong: wrappers, comments, stray commas, raw line breaks and quotes in strings.
-fn mend(text: &str) -> String {
+/// Repairs the errors that templates make: wrappers, comments, stray commas, raw line breaks and quotes in strings.
+fn repair(text: &str) -> String {
     let text = if text.contains('"') { text.into() } else { entities::decode(text, Context::Text) };
     let text = text.replace("<![CDATA[", "").replace("]]>", "");
     let mut rest = text.trim_start_matches(|c| c != '{' && c != '[');
@@ -74,14 +74,14 @@ fn mend(text: &str) -> String {
     out
 }
 
-/// The items that a page declares at its top level. Those in lists and carousels are other pages' subjects.
-pub(super) struct Items<'a> {
-    pub(super) all: Vec<&'a Value>,
+/// The items that a page declares at its top level. Items in lists and carousels describe other pages.
+pub(crate) struct Items<'a> {
+    pub(crate) all: Vec<&'a Value>,
     by_id: HashMap<&'a str, &'a Value>,
 }
 
 impl<'a> Items<'a> {
-    pub(super) fn gather(roots: impl Iterator<Item = &'a Value>) -> Items<'a> {
+    pub(crate) fn gather(roots: impl Iterator<Item = &'a Value>) -> Items<'a> {
         let mut all: Vec<&Value> = roots.flat_map(each).take(MAX_ITEMS).collect();
         let mut next = 0;
         while let Some(&item) = all.get(next).filter(|_| all.len() < MAX_ITEMS) {
@@ -97,15 +97,15 @@ impl<'a> Items<'a> {
     }
 
     /// The values of a property, with references followed.
-    pub(super) fn values(&self, property: &'a Value) -> impl Iterator<Item = &'a Value> {
+    pub(crate) fn values(&self, property: &'a Value) -> impl Iterator<Item = &'a Value> {
         each(property).map(|value| {
             let is_reference = value.as_object().is_some_and(|fields| fields.keys().all(|key| key.starts_with('@')));
             value["@id"].as_str().filter(|_| is_reference).and_then(|id| self.by_id.get(id).copied()).unwrap_or(value)
         })
     }
 
-    /// The article, post or question that the page is, or else the page itself.
-    pub(super) fn work(&self) -> Option<&'a Value> {
+    /// The item for the page's article, post or question, or else the `WebPage` item.
+    pub(crate) fn work(&self) -> Option<&'a Value> {
         let find = |kinds: &[&str]| self.all.iter().copied().find(|item| is_a(item, kinds));
         find(&["Article", "Posting", "Recipe", "Report", "HowTo", "Review"])
             .or_else(|| find(&["QAPage"]).and(find(&["Question"])))
@@ -113,8 +113,8 @@ impl<'a> Items<'a> {
     }
 }
 
-/// A property may hold one value or a list of them.
-pub(super) fn each(value: &Value) -> impl Iterator<Item = &Value> {
+/// The values of a property, which may hold one value or a list.
+pub(crate) fn each(value: &Value) -> impl Iterator<Item = &Value> {
     value
         .as_array()
         .map_or(std::slice::from_ref(value), Vec::as_slice)
@@ -124,7 +124,7 @@ pub(super) fn each(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// Whether a type of the item ends with one of `kinds`, as `schema:NewsArticle` does with `Article`.
-pub(super) fn is_a(item: &Value, kinds: &[&str]) -> bool {
+pub(crate) fn is_a(item: &Value, kinds: &[&str]) -> bool {
     each(&item["@type"]).take(8).filter_map(Value::as_str).any(|name| {
         let ends_with = |kind: &&str| {
             name.get(name.len().saturating_sub(kind.len())..).is_some_and(|end| end.eq_ignore_ascii_case(kind))
@@ -133,8 +133,8 @@ pub(super) fn is_a(item: &Value, kinds: &[&str]) -> bool {
     })
 }
 
-/// A property as text: itself, or the name of the thing that it holds.
-pub(super) fn text(property: &Value) -> Option<String> {
+/// A property as text. For a nested item, this is its name.
+pub(crate) fn text(property: &Value) -> Option<String> {
     let value = each(property).next()?;
     match each(value.get("name").or(value.get("@value")).unwrap_or(value)).next()? {
         Value::String(text) => clean(text),

@@ -1,4 +1,4 @@
-//! Microdata and RDFa Lite, read into the shape of JSON-LD so that one reader serves all three.
+//! Converts microdata and RDFa Lite to JSON-LD, so that one reader handles all three.
 
 use serde_json::{Map, Value};
 
@@ -26,7 +26,7 @@ pub(super) fn read(page: &Page) -> Vec<Value> {
     for node in 0..=dom.len() {
         while let Some(Item { property, fields, is_card, .. }) = open.pop_if(|item| item.end <= node) {
             let item = Value::Object(fields);
-            // An item with no property of its own in a list is still one of that list.
+            // An item inside a list belongs to that list, even if it has no `itemprop`.
             let is_listed = open
                 .last()
                 .is_some_and(|outer| outer.fields["@type"].as_str().is_some_and(|kind| kind.ends_with("List")));
@@ -74,7 +74,7 @@ fn is_struck(page: &Page, node: NodeId) -> bool {
     matches!(page.dom.tag(node), Tag::Del | Tag::S | Tag::Strike) || page.visibility[node].contains(Visibility::STRUCK)
 }
 
-/// Whether a product's name leads to another page, as on a card in a carousel.
+/// Whether a product's name links to another page, as on a card in a carousel.
 fn is_linked_away(page: &Page, name: NodeId) -> bool {
     let dom = &page.dom;
     let around = || dom.subtree(name).take(8).chain(dom.ancestors(name).take(3));

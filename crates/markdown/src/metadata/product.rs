@@ -1,10 +1,11 @@
-//! The page's own product, never one that it only recommends or lists.
+//! Finds the product that a page is about, and ignores those that it only recommends or lists.
 
 use serde_json::Value;
 
 use super::json_ld::{Items, each, is_a, text};
-use super::title::likeness;
-use super::{Declared, amount};
+use super::title::similarity;
+use super::amount;
+use super::declared::Declared;
 use crate::document::Product;
 use crate::html::Page;
 use crate::html::is_web;
@@ -12,7 +13,7 @@ use crate::html::is_web;
 const MAX_OFFERS: usize = 500;
 
 pub(super) fn own(declared: &Declared, title: Option<&str>) -> Option<Product> {
-    let language = super::language(declared);
+    let language = declared.language();
     let reader = Reader { declared, items: &declared.items, language: language.as_deref() };
     let is_product = |item: &&&Value| {
         is_a(item, &["Product", "ProductGroup", "ProductModel"])
@@ -21,7 +22,7 @@ pub(super) fn own(declared: &Declared, title: Option<&str>) -> Option<Product> {
     let page_title = declared.page.title();
     let fit = |product: &Product| {
         let titles = title.into_iter().chain(page_title.as_deref());
-        titles.map(|title| likeness(product.name.as_deref().unwrap_or(title), title)).fold(0.0, f32::max)
+        titles.map(|title| similarity(product.name.as_deref().unwrap_or(title), title)).fold(0.0, f32::max)
     };
     let mut found: Vec<(f32, Product)> = declared
         .items
@@ -36,8 +37,8 @@ pub(super) fn own(declared: &Declared, title: Option<&str>) -> Option<Product> {
     let from_meta = reader.open_graph();
     let is_same = |a: &Product, b: &Product| a.name.is_none() || b.name.is_none() || a.name == b.name;
     let best = found.first().filter(|(fit, best)| {
-        let rivals = || found.iter().filter(|(_, other)| !is_same(best, other));
-        match rivals().next() {
+        let alternatives = || found.iter().filter(|(_, other)| !is_same(best, other));
+        match alternatives().next() {
             // Unless the page says that it is about a product, a lone one with another name is an advertisement.
             None => {
                 *fit > if declared.items.work().is_some_and(|work| is_a(work, &["Article", "Posting"])) {

@@ -1,8 +1,10 @@
-//! The title, without the site's name, and the element that shows it.
+//! Finds the title, without the site's name, and the element that shows it.
 //!
-//! Neither source can be trusted alone: `<title>` carries the site's name, and the first `h1` is often its logo.
+//! Neither source is reliable alone: `<title>` includes the site's name, and the first `h1` is often its logo.
 
-use super::{Declared, MAX_FIELD_BYTES, json_ld};
+use super::declared::Declared;
+use super::field::MAX_FIELD_BYTES;
+use super::json_ld;
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
 use crate::html::structure::{controls, numbers};
@@ -12,7 +14,7 @@ const MAX_CANDIDATES: usize = 80;
 const MAX_HEADLINE_NODES: usize = 120;
 
 /// The share of their words that two texts have in common, from 0 to 1.
-pub(super) fn likeness(a: &str, b: &str) -> f32 {
+pub(super) fn similarity(a: &str, b: &str) -> f32 {
     let (a, mut b): (Vec<u64>, Vec<u64>) = (words(a).take(80).collect(), words(b).take(80).collect());
     let total = a.len() + b.len();
     let common =
@@ -34,7 +36,7 @@ pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
         titles.retain(|title| !site.is_name(title));
     }
 
-    // Where the site's name is unknown, either end of `<title>` may be it, and the last part more often is.
+    // If the site's name is unknown, it may be at either end of `<title>`. It is more often at the end.
     let ends = stated[1]
         .as_deref()
         .and_then(|title| Some((&title[..separators(title).next()?.0], &title[separators(title).last()?.1..])));
@@ -43,20 +45,20 @@ pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
             .iter()
             .copied()
             .chain(ends.map(|ends| ends.0).filter(|head| !site.is_name(head)))
-            .map(|title| likeness(text, title))
+            .map(|title| similarity(text, title))
             .fold(0.0, f32::max)
     };
-    let is_suffix = |text: &str| ends.is_some_and(|(_, tail)| likeness(text, tail) > 0.9);
+    let is_suffix = |text: &str| ends.is_some_and(|(_, tail)| similarity(text, tail) > 0.9);
     let is_named = |node: NodeId| {
         matches!(dom.tag(node), Tag::Div | Tag::P | Tag::Span | Tag::Td)
             && dom.subtree(node).len() < 8
             && (dom.class(node).contains("itle") || dom.class(node).contains("headline"))
     };
-    let lesser = (0..dom.len()).filter(|&node| matches!(dom.tag(node), Tag::H2 | Tag::H3) || is_named(node));
+    let other_headings = (0..dom.len()).filter(|&node| matches!(dom.tag(node), Tag::H2 | Tag::H3) || is_named(node));
     let is_shown = |&node: &NodeId| !page.is_hidden(node) && dom.subtree(node).len() <= MAX_HEADLINE_NODES;
     let mut best: Option<(f32, NodeId, String)> = None;
     for node in
-        dom.all(Tag::H1).filter(is_shown).take(MAX_CANDIDATES).chain(lesser.filter(is_shown).take(MAX_CANDIDATES))
+        dom.all(Tag::H1).filter(is_shown).take(MAX_CANDIDATES).chain(other_headings.filter(is_shown).take(MAX_CANDIDATES))
     {
         let text = headline_text(page, node);
         let fit = fit(&text);
@@ -115,7 +117,7 @@ fn headline_text(page: &Page, heading: NodeId) -> String {
     text.replace(is_private_use, "").trim().to_owned()
 }
 
-/// The names that the site goes by, as bare letters.
+/// The site's names, in lower case and without punctuation.
 struct Site(Vec<String>);
 
 fn letters(text: &str) -> String {
@@ -156,7 +158,7 @@ impl Site {
     }
 }
 
-/// The ranges of the marks that divide a title. Chinese titles put no spaces around theirs.
+/// The byte ranges of the separators in a title. Chinese titles have no spaces around them.
 fn separators(title: &str) -> impl Iterator<Item = (usize, usize)> {
     title.match_indices(['|', '｜', '-', '–', '—', '_', '·', '•', '»', '/']).filter_map(|(at, mark)| {
         let (before, after) = (title[..at].chars().next_back()?, title[at + mark.len()..].chars().next()?);

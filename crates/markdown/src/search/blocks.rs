@@ -1,10 +1,10 @@
-//! Finds the places where a Markdown document can be cut without tearing anything.
+//! Splits a Markdown document into blocks. A cut between two blocks leaves both valid.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-/// In a plain-text file, whole chapters are indented. Past this many bytes, indentation alone does not make code.
+/// Plain-text files often indent whole chapters, so an indented block longer than this is treated as prose.
 const MAX_INDENTED_CODE: usize = 2000;
 const MAX_HEADING_CHARS: usize = 120;
 
@@ -28,7 +28,7 @@ pub(super) enum Kind {
 pub(super) struct Block {
     pub kind: Kind,
     pub bytes: Range<usize>,
-    /// It goes on with a list item or a quotation that an earlier block began.
+    /// Whether it continues a list item or a quotation that an earlier block began.
     pub nested: bool,
 }
 
@@ -105,8 +105,8 @@ fn is_page_marker(html: &str) -> bool {
     number.is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
-/// The bytes at which the front matter ends. A Markdown file that is passed through may bring a second one of its own,
-/// whose closing dashes would otherwise turn its fields into a heading.
+/// The byte offsets at which our front matter and the file's own end. A Markdown file may have its own, and the closing
+/// dashes would otherwise turn its fields into a heading.
 pub(super) fn front_matter_ends(document: &str) -> [usize; 2] {
     let length = |text: &str| {
         let fields = text.trim_start_matches('\n').strip_prefix("---\n")?;
@@ -117,12 +117,12 @@ pub(super) fn front_matter_ends(document: &str) -> [usize; 2] {
     length(document).map_or([0, 0], |first| [first, first + length(&document[first..]).unwrap_or(0)])
 }
 
-/// The byte at which `text` has had `chars` characters, or its end.
+/// The byte offset after the first `chars` characters of `text`, or its length if it is shorter.
 pub(super) fn byte_at(text: &str, chars: usize) -> usize {
     text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at)
 }
 
-/// Turns rising byte positions into character offsets in one pass.
+/// Converts increasing byte offsets into character offsets in one pass.
 pub(super) struct Offsets<'a> {
     document: &'a str,
     byte: usize,

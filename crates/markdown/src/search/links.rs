@@ -1,8 +1,8 @@
-//! The links of a Markdown text, such as a site's `llms.txt`.
+//! Extracts the links of a Markdown text, such as a site's `llms.txt`.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-/// Each link's address as it is written, and its words.
+/// Returns each link's URL as it is written, and its text.
 pub fn links(markdown: &str) -> Vec<(String, String)> {
     let mut links = Vec::new();
     let mut open: Option<(String, String)> = None;

@@ -1,18 +1,18 @@
-//! A document's headings, each with the span to ask for.
+//! Lists a document's headings, each with the range of its section.
 
 use serde::Serialize;
 
 use super::blocks::{Kind, Offsets, blocks};
 
-/// Fewer entries than this are no help in finding one's way through a document with too many headings to list.
+/// An outline with fewer entries than this is of little use, so a sample of the next level is added.
 const FEW_ENTRIES: usize = 8;
 
-/// A heading and all that stands under it, subsections included.
+/// A heading and the text under it, including subsections.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Section {
     /// 1 to 6.
     pub level: u8,
-    /// The heading's words, without Markdown.
+    /// The heading's text, without Markdown.
     pub heading: String,
     /// Where the heading's line starts.
     pub offset: usize,
@@ -20,7 +20,7 @@ pub struct Section {
     pub length: usize,
 }
 
-/// The document's sections in order, at most `max_entries`: the deepest levels go first.
+/// The document's sections in order, at most `max_entries`. The deepest levels are dropped first.
 pub fn outline(document: &str, max_entries: usize) -> Vec<Section> {
     let mut offsets = Offsets::new(document);
     let mut sections: Vec<Section> = Vec::new();
@@ -45,17 +45,17 @@ pub fn outline(document: &str, max_entries: usize) -> Vec<Section> {
 
 fn thin(sections: &mut Vec<Section>, max_entries: usize) {
     let down_to = |level: u8| sections.iter().filter(|section| section.level <= level).count();
-    let Some(crowded) = (1..=6).find(|&level| down_to(level) > max_entries) else { return };
-    let above = down_to(crowded - 1);
-    let crowd = down_to(crowded) - above;
-    // A title over three hundred chapters: an even sample of them serves better than the title alone.
+    let Some(cut_level) = (1..=6).find(|&level| down_to(level) > max_entries) else { return };
+    let above = down_to(cut_level - 1);
+    let at_level = down_to(cut_level) - above;
+    // For a title above three hundred chapters, an even sample of the chapters is more useful than the title alone.
     let room = if above < FEW_ENTRIES { max_entries - above } else { 0 };
     let mut seen = 0;
     sections.retain(|section| {
-        if section.level != crowded {
-            return section.level < crowded;
+        if section.level != cut_level {
+            return section.level < cut_level;
         }
         seen += 1;
-        (seen * room).div_ceil(crowd) > ((seen - 1) * room).div_ceil(crowd)
+        (seen * room).div_ceil(at_level) > ((seen - 1) * room).div_ceil(at_level)
     });
 }

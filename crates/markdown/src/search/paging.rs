@@ -1,21 +1,21 @@
-//! Cuts a document into pieces that join up exactly.
+//! Cuts a document into pieces whose concatenation is the document.
 
 use super::blocks::{Kind, blocks, byte_at, front_matter_ends};
 use super::split::soft_cut;
 
-/// A table is known only by its second line, so blocks are looked for this many bytes past the cut.
+/// A table is recognised by its second line, so parsing continues this many bytes past the cut.
 const LOOKAHEAD: usize = 8192;
 
-/// A stretch of a document.
+/// A part of a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece<'a> {
-    /// The stretch, exactly as the document has it.
+    /// The text, exactly as it is in the document.
     pub text: &'a str,
     /// Where the next piece starts, or `None` at the end of the document.
     pub next_offset: Option<usize>,
 }
 
-/// As much from `offset` on as fits both limits, and at least one character, so that a loop over pieces ends.
+/// The longest text from `offset` that fits both limits. It has at least one character, so a loop over pieces ends.
 pub fn piece(document: &str, offset: usize, max_chars: usize, max_bytes: usize) -> Piece<'_> {
     let rest = &document[byte_at(document, offset)..];
     let end = byte_at(&rest[..rest.floor_char_boundary(max_bytes)], max_chars).max(byte_at(rest, 1));

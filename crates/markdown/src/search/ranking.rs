@@ -1,4 +1,4 @@
-//! Scores texts against a query: BM25 over a text and its context, with a bonus for words that stand together.
+//! Scores texts against a query: BM25 over a text and its context, with a bonus for words that are close together.
 
 use std::collections::HashMap;
 
@@ -10,13 +10,13 @@ const MAX_TERMS: usize = 96;
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.5;
-/// What a match counts for when it is a synonym, or when one word only starts the other (`config`, `configure`).
+/// The weight of a match by a synonym, or by a prefix (`config`, `configure`).
 const LOOSE_MATCH: f32 = 0.4;
-/// The weight of one Chinese character, and of a pair that straddles a particle, beside a word's.
+/// The weight of one Chinese character, and of a pair that includes a particle, relative to a word.
 const WEAK_TERM: f32 = 0.35;
-/// Words this many tokens apart, or fewer, stand together.
+/// Words at most this many tokens apart get the proximity bonus.
 const NEAR: usize = 3;
-const NEARNESS_BONUS: f32 = 0.3;
+const PROXIMITY_BONUS: f32 = 0.3;
 
 #[derive(PartialEq)]
 enum Pattern {
@@ -37,27 +37,27 @@ pub(super) struct Query {
     matches: HashMap<String, Vec<(usize, f32)>>,
 }
 
-/// How much of a query one text holds.
+/// The occurrences of a query's terms in one text.
 #[derive(Clone, Default)]
-pub(super) struct Tally {
-    /// For each term that is there, its index and how often.
-    counts: Vec<(usize, f32)>,
-    /// Terms that stand together.
+pub(super) struct TermCounts {
+    /// The index and the frequency of each term that occurs.
+    terms: Vec<(usize, f32)>,
+    /// The pairs of terms that occur close together.
     neighbours: Vec<(usize, usize)>,
     length: usize,
 }
 
-impl Tally {
+impl TermCounts {
     fn count(&mut self, term: usize, amount: f32) {
-        match self.counts.iter_mut().find(|(known, _)| *known == term) {
+        match self.terms.iter_mut().find(|(known, _)| *known == term) {
             Some((_, count)) => *count += amount,
-            None => self.counts.push((term, amount)),
+            None => self.terms.push((term, amount)),
         }
     }
 
-    /// Counts in the words of a heading or a table's header, each `weight` times.
-    pub fn add_context(&mut self, context: &Tally, weight: f32) {
-        for &(term, count) in &context.counts {
+    /// Adds the words of a heading or a table's header, each `weight` times.
+    pub fn add_context(&mut self, context: &TermCounts, weight: f32) {
+        for &(term, count) in &context.terms {
             self.count(term, count.min(1.0) * weight);
         }
         for pair in &context.neighbours {
@@ -85,7 +85,7 @@ impl Query {
                 Token::Character(c) => (Pattern::Character(c), WEAK_TERM, !is_function_character(c)),
                 Token::Pair(a, b) => {
                     let particles = [a, b].into_iter().filter(|&c| is_function_character(c)).count();
-                    // Two hiragana may be a word, where two Chinese particles never are.
+                    // Two hiragana may be a word, but two Chinese particles never are.
                     (Pattern::Pair(a, b), if particles == 0 { 1.0 } else { WEAK_TERM }, particles < 2 || a < '\u{3400}')
                 }
             };
@@ -94,73 +94,73 @@ impl Query {
                 list.push(Term { pattern, weight });
             }
         });
-        // "To be or not to be", or a question about the keyword `with`.
+        // Stop words are searched if the query has nothing else, as in "to be or not to be" or the keyword `with`.
         Query { terms: if terms.is_empty() { function_terms } else { terms }, matches: HashMap::new() }
     }
 
-    pub fn tally(&mut self, text: &str) -> Tally {
+    pub fn count(&mut self, text: &str) -> TermCounts {
         let Query { terms, matches } = self;
-        let mut tally = Tally::default();
+        let mut counts = TermCounts::default();
         let mut last: Option<(usize, usize)> = None;
         tokens(text, |token| {
             let exact = |pattern| terms.iter().position(|term| term.pattern == pattern);
             match token {
                 Token::Word(word) => {
-                    tally.length += 1;
+                    counts.length += 1;
                     if !matches.contains_key(word) {
                         matches.insert(word.to_owned(), word_matches(terms, word));
                     }
                     for &(term, strength) in &matches[word] {
-                        tally.count(term, strength);
-                        if let Some((other, at)) = last.replace((term, tally.length))
+                        counts.count(term, strength);
+                        if let Some((other, at)) = last.replace((term, counts.length))
                             && other != term
-                            && (1..=NEAR).contains(&(tally.length - at))
-                            && !tally.neighbours.contains(&(other.min(term), other.max(term)))
+                            && (1..=NEAR).contains(&(counts.length - at))
+                            && !counts.neighbours.contains(&(other.min(term), other.max(term)))
                         {
-                            tally.neighbours.push((other.min(term), other.max(term)));
+                            counts.neighbours.push((other.min(term), other.max(term)));
                         }
                     }
                 }
                 Token::Character(c) => {
-                    tally.length += 1;
-                    exact(Pattern::Character(c)).into_iter().for_each(|term| tally.count(term, 1.0));
+                    counts.length += 1;
+                    exact(Pattern::Character(c)).into_iter().for_each(|term| counts.count(term, 1.0));
                 }
-                Token::Pair(a, b) => exact(Pattern::Pair(a, b)).into_iter().for_each(|term| tally.count(term, 1.0)),
+                Token::Pair(a, b) => exact(Pattern::Pair(a, b)).into_iter().for_each(|term| counts.count(term, 1.0)),
             }
         });
-        tally
+        counts
     }
 
-    /// A score for each tally, which is 0 where nothing matches.
-    pub fn scores(&self, tallies: &[Tally]) -> Vec<f32> {
-        let mut spread = vec![0.0f32; self.terms.len()];
-        for &(term, count) in tallies.iter().flat_map(|tally| &tally.counts) {
-            spread[term] += count.min(1.0);
+    /// A score for each text, which is 0 where nothing matches.
+    pub fn scores(&self, all_counts: &[TermCounts]) -> Vec<f32> {
+        let mut frequency = vec![0.0f32; self.terms.len()];
+        for &(term, count) in all_counts.iter().flat_map(|counts| &counts.terms) {
+            frequency[term] += count.min(1.0);
         }
-        if !self.is_found(&spread) {
-            return vec![0.0; tallies.len()];
+        if !self.is_found(&frequency) {
+            return vec![0.0; all_counts.len()];
         }
-        let total = tallies.len() as f32;
-        let rarity = |(term, spread): (&Term, &f32)| term.weight * (1.0 + (total - spread + 0.5) / (spread + 0.5)).ln();
-        let weights: Vec<f32> = self.terms.iter().zip(&spread).map(rarity).collect();
-        let mean_length = (tallies.iter().map(|tally| tally.length).sum::<usize>() as f32 / total).max(1.0);
-        let score = |tally: &Tally| {
-            let damping = SATURATION * (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * tally.length as f32 / mean_length);
-            let words = tally.counts.iter().map(|&(term, n)| weights[term] * n * (SATURATION + 1.0) / (n + damping));
-            let pairs = tally.neighbours.iter().map(|&(a, b)| NEARNESS_BONUS * weights[a].min(weights[b]));
+        let total = all_counts.len() as f32;
+        let rarity = |(term, frequency): (&Term, &f32)| term.weight * (1.0 + (total - frequency + 0.5) / (frequency + 0.5)).ln();
+        let weights: Vec<f32> = self.terms.iter().zip(&frequency).map(rarity).collect();
+        let mean_length = (all_counts.iter().map(|counts| counts.length).sum::<usize>() as f32 / total).max(1.0);
+        let score = |counts: &TermCounts| {
+            let damping = SATURATION * (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * counts.length as f32 / mean_length);
+            let words = counts.terms.iter().map(|&(term, n)| weights[term] * n * (SATURATION + 1.0) / (n + damping));
+            let pairs = counts.neighbours.iter().map(|&(a, b)| PROXIMITY_BONUS * weights[a].min(weights[b]));
             words.chain(pairs).fold(0.0, |sum, part| sum + part)
         };
-        tallies.iter().map(score).collect()
+        all_counts.iter().map(score).collect()
     }
 
     /// Any long Chinese text shares a character or two with any query, so that alone is not a match.
-    fn is_found(&self, spread: &[f32]) -> bool {
+    fn is_found(&self, frequency: &[f32]) -> bool {
         let (mut characters, mut found) = (0, 0);
-        for (term, &spread) in self.terms.iter().zip(spread) {
+        for (term, &frequency) in self.terms.iter().zip(frequency) {
             if matches!(term.pattern, Pattern::Character(_)) {
                 characters += 1;
-                found += usize::from(spread > 0.0);
-            } else if spread > 0.0 {
+                found += usize::from(frequency > 0.0);
+            } else if frequency > 0.0 {
                 return true;
             }
         }
@@ -187,6 +187,6 @@ fn word_matches(terms: &[Term], word: &str) -> Vec<(usize, f32)> {
 /// How well each of some short texts, such as titles, answers `query`. A text that does not match scores 0.
 pub fn relevance(texts: impl IntoIterator<Item = impl AsRef<str>>, query: &str) -> Vec<f32> {
     let mut query = Query::new(query);
-    let tallies: Vec<Tally> = texts.into_iter().map(|text| query.tally(text.as_ref())).collect();
-    query.scores(&tallies)
+    let all_counts: Vec<TermCounts> = texts.into_iter().map(|text| query.count(text.as_ref())).collect();
+    query.scores(&all_counts)
 }

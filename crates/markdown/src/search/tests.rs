@@ -22,7 +22,7 @@ fn ask(document: &str, query: &str) -> Answer {
 }
 
 #[test]
-fn pieces_join_up_under_any_limits() {
+fn pieces_concatenate_to_the_document_under_any_limits() {
     let document = "añ港🦀\n".repeat(9);
     for (max_chars, max_bytes) in [(0, 0), (1, 100), (7, 100), (100, 5), (100, 1), (45, 99), (usize::MAX, usize::MAX)] {
         let (mut joined, mut offset) = (String::new(), Some(0));
@@ -63,7 +63,7 @@ fn an_opening_cuts_one_huge_block_at_a_sentence() {
 }
 
 #[test]
-fn an_outline_spans_sections_and_sees_only_real_headings() {
+fn an_outline_spans_sections_and_ignores_headings_in_code_and_quotes() {
     let document = format!(
         "{FRONT}---\nlayout: post\n---\n# 港\n\n## [Fees](https://a.test/) `2025`\n\n```\n# comment\n```\n\n### North\n\n> # Quoted\n\nTides\n-----\nend"
     );
@@ -110,7 +110,7 @@ fn a_question_finds_its_answer_however_it_is_inflected() {
 }
 
 #[test]
-fn front_matter_addresses_function_words_and_stray_characters_match_nothing() {
+fn front_matter_urls_function_words_and_stray_characters_match_nothing() {
     let document = manual("See [the list](https://a.test/airship). 飞鱼在林间。");
     for query in ["zeppelin", "what is the airship", "齐柏林飞艇", "", "?!"] {
         assert_eq!(ask(&document, query), Answer::default(), "{query}");
@@ -118,7 +118,7 @@ fn front_matter_addresses_function_words_and_stray_characters_match_nothing() {
 }
 
 #[test]
-fn a_heading_leads_to_the_text_under_it() {
+fn a_match_in_a_heading_returns_the_text_under_it() {
     let answer = ask(&manual("### Warranty\n\nTwo years.\n\n### Bare headline\n\n### Other"), "warranty headline");
     assert!(answer.excerpt.contains("### Warranty\n\nTwo years.") && answer.excerpt.contains("### Bare headline"));
 }
@@ -132,7 +132,7 @@ fn rows_come_whole_and_under_their_header() {
 }
 
 #[test]
-fn code_comes_whole_or_is_pointed_to() {
+fn code_is_returned_whole_or_replaced_by_a_note() {
     let code = format!("```rust\n{}weigh_anchor();\n```", "let x = 1;\n\n".repeat(100));
     let document = manual(&code);
     assert!(ask(&document, "anchor").excerpt.contains(&code));
@@ -150,13 +150,13 @@ fn a_passage_of_a_pdf_names_its_page() {
 }
 
 #[test]
-fn one_endless_line_is_searched_too() {
+fn a_document_of_one_long_line_is_searched() {
     let records: String = (0..5000).map(|n| format!(r#"{{"id":{n},"name":"boat{n}"}},"#)).collect();
     assert!(ask(&records, "boat4321").excerpt.contains(r#"{"id":4321,"name":"boat4321"}"#));
 }
 
 #[test]
-fn random_documents_never_break_a_budget() {
+fn random_documents_never_exceed_a_budget() {
     let parts = [
         "# tide\n",
         "## 港口 tide\n",

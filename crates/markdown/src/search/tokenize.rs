@@ -1,6 +1,6 @@
 //! Splits text into the tokens that are matched.
 //!
-//! Chinese, Japanese and Thai put no spaces between words, and Korean joins its particles on. Overlapping pairs of
+//! Chinese, Japanese and Thai put no spaces between words, and Korean attaches particles to them. Overlapping pairs of
 //! characters match their words without a dictionary.
 
 use unicode_normalization::UnicodeNormalization;
@@ -24,7 +24,7 @@ fn is_unspaced(c: char) -> bool {
         | '\u{AC00}'..='\u{D7A3}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}')
 }
 
-/// Calls `visit` with each token of some Markdown. The addresses of its links are not its words.
+/// Calls `visit` with each token of some Markdown. The URLs of links are skipped.
 pub(super) fn tokens(markdown: &str, mut visit: impl FnMut(Token)) {
     let mut folded = String::new();
     for (index, part) in markdown.split("](http").enumerate() {
@@ -46,7 +46,7 @@ pub(super) fn tokens(markdown: &str, mut visit: impl FnMut(Token)) {
             } else if matches!(c, '$' | '€' | '£' | '¥' | '￥' | '₹') {
                 visit(Token::Word("$"));
             }
-            // A PDF or a mail wraps its lines in the middle of such words.
+            // PDFs and e-mails wrap lines in the middle of these words, so a line break does not end a pair.
             if c != '\n' {
                 previous = unspaced.then_some(c);
             }

@@ -1,4 +1,4 @@
-//! What ranking knows about language: which words carry no meaning, and which mean the same.
+//! The word lists of the ranking: stop words, irregular forms and synonyms.
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -7,10 +7,10 @@ const FUNCTION_WORDS: &str = "a about am an and any are as at be been being but 
     t tell than that the their them there these they this those to us ve was we were what when where which who whom \
     why will with would you your";
 
-/// Particles, pronouns and question words of Chinese. Japanese writes its own in hiragana.
+/// Particles, pronouns and question words of Chinese. Those of Japanese are written in hiragana.
 const FUNCTION_CHARACTERS: &str = "的了吗呢吧啊是在和与或我你他她它们这那哪什么怎谁些个把被请嗎麼這們誰";
 
-/// Forms that the stemmer cannot lead back to their word, in a group with that word.
+/// Forms that the stemmer does not reduce to their base word, each in a group with that word.
 const IRREGULAR_FORMS: &str = "pay paid|buy bought|sell sold|send sent|spend spent|build built|make made|take took taken|\
     give gave given|write wrote written|run ran|begin began begun|choose chose chosen|find found|hold held|keep kept|\
     lose lost|win won|teach taught|think thought|bring brought|break broke broken|grow grew grown|know knew known|\
@@ -20,7 +20,7 @@ const IRREGULAR_FORMS: &str = "pay paid|buy bought|sell sold|send sent|spend spe
     bad worse worst|big bigger biggest|large larger largest|small smaller smallest|fast faster fastest|\
     cheap cheaper cheapest|high higher highest|low lower lowest|long longer longest";
 
-/// Words that people ask with, beside those that pages answer with.
+/// Groups of words that queries and pages use for the same thing.
 const SYNONYMS: &str = "cost price fee charge $ expensive cheap|buy purchase|delete remove erase uninstall|\
     start begin launch|stop end quit terminate cancel|change modify edit update|create make build generate|\
     error fail failure exception|problem issue trouble|fix solve resolve repair|fast quick speed performance|\
@@ -38,22 +38,22 @@ pub(super) fn is_function_character(c: char) -> bool {
     FUNCTION_CHARACTERS.contains(c) || matches!(c, '\u{3041}'..='\u{309F}')
 }
 
-/// The English stem of a word in lower case. Words of other languages mostly come back as they are.
+/// The English stem of a word in lower case. Words of other languages are mostly returned unchanged.
 pub(super) fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 /// The stems of the other forms of a stem's word.
 pub(super) fn other_forms(of: &str) -> Vec<String> {
-    companions(IRREGULAR_FORMS, of)
+    group_members(IRREGULAR_FORMS, of)
 }
 
-/// The stems of words that mean much the same as a stem's word.
+/// The stems of words that are synonyms of a stem's word.
 pub(super) fn synonyms(of: &str) -> Vec<String> {
-    companions(SYNONYMS, of)
+    group_members(SYNONYMS, of)
 }
 
-fn companions(groups: &str, of: &str) -> Vec<String> {
+fn group_members(groups: &str, of: &str) -> Vec<String> {
     let holds = |group: &&str| group.split(' ').any(|word| word.get(..1) == of.get(..1) && stem(word) == of);
     groups.split('|').filter(holds).flat_map(|group| group.split(' ')).map(stem).filter(|stem| stem != of).collect()
 }

@@ -17,7 +17,7 @@ fn price(offers: Value) -> String {
 }
 
 #[test]
-fn the_title_is_the_pages_and_not_the_sites() {
+fn the_title_leaves_out_the_name_of_the_site() {
     for (html, title) in [
         ("<title>Spring tides | News | Quay</title>", "Spring tides"),
         ("<title>Quay - Spring tides</title>", "Spring tides"),
@@ -55,6 +55,91 @@ fn bylines_come_from_declarations_and_then_from_the_text() {
     ] {
         let metadata = main_content(&html).metadata;
         assert_eq!((metadata.author.as_deref(), metadata.published.as_deref()), (author, published), "{html}");
+    }
+}
+
+fn byline(line: &str) -> Metadata {
+    main_content(&format!("<h1>Tides</h1>{line}<p>The tide turns at noon.")).metadata
+}
+
+#[test]
+fn an_old_date_is_kept_and_a_placeholder_is_not() {
+    for (declared, published) in [
+        ("1969-07-21", Some("1969-07-21")),
+        ("1851-09-18T06:00:00Z", Some("1851-09-18T06:00:00Z")),
+        ("1970-06-01", Some("1970-06-01")),
+        ("1970-01-01T00:00:00Z", None),
+        ("1969-12-31T19:00:00-05:00", None),
+        ("0001-01-01T00:00:00", None),
+    ] {
+        assert_eq!(byline(&format!("<meta name=date content={declared}>")).published.as_deref(), published);
+    }
+    assert_eq!(byline("<p>Published 18 September 1851").published.as_deref(), Some("1851-09-18"));
+}
+
+#[test]
+fn a_date_in_a_byline_is_the_date_of_publication() {
+    for line in [
+        "<p>Published 5 March 2024",
+        "<p>Posted on Tuesday, March 5, 2024 at 9:30 p.m. by Ada Lindqvist",
+        "<p>By <a href=/ada>Ada Lindqvist</a> on <time datetime=2024-03-05>Tuesday</time> · 4 min read",
+        "<p>Ada Lindqvist, 5 March 2024",
+        "<p>This entry was posted on 5 March 2024 and is filed under tides.",
+        "<p>Updated 9 April 2024<p>First published 5 March 2024.",
+        "<dl><dt>Date<dd>2024-03-05</dl>",
+        "<div><span>harbour news</span><span>5 March 2024</span></div>",
+        "<p>Veröffentlicht am 5. März 2024 um 10:00 Uhr",
+        "<p>Publié le 5 mars 2024 à 10h00",
+        "<p>来源：港务处 发布时间：2024年3月5日 10:00",
+        "<p>2024年3月5日 10:00 来源：港务处",
+    ] {
+        assert_eq!(byline(line).published.as_deref(), Some("2024-03-05"), "{line}");
+    }
+}
+
+#[test]
+fn a_date_in_a_sentence_or_with_another_label_is_not_the_date_of_publication() {
+    for line in [
+        "<p>The old bridge was closed on 5 March 1998.",
+        "<p>The report was published on 5 March 1998.",
+        "<p>Closed on 5 March 1998",
+        "<p>On 5 March 1998 the bridge fell.",
+        "<p>5 March 1998 was a wet day",
+        "<p>It was opened by <a href=/king>the king</a> on <time datetime=1998-03-05>a Thursday</time>.",
+        "<p>The bridge closed on <b>5 March 1998</b>.",
+        "<p><b>Deadline:</b> 5 March 1998",
+        "<dl><dt>Born<dd>5 March 1998</dl>",
+        "<p><code>1998-03-05</code>",
+        "<table><tr><th>Day<th>Height<tr><td>1998-03-05<td>4 m</table>",
+        "<p>Die Brücke wurde am 5. März 1998 gesperrt.",
+        "<p>Мост закрыли 5 марта 1998 года.",
+        "<p>旧桥于1998年3月5日关闭。",
+        "<p>1998年3月5日，旧桥关闭",
+        "<meta name=generator content=rustdoc><p>1998-03-05",
+    ] {
+        assert_eq!(byline(line).published, None, "{line}");
+    }
+}
+
+#[test]
+fn only_a_name_after_by_is_an_author() {
+    for (line, author) in [
+        ("By Ada Lindqvist", Some("Ada Lindqvist")),
+        ("By April van der Berg and Jo O'Neil", Some("April van der Berg and Jo O'Neil")),
+        ("By Ada Lindqvist, harbour correspondent", Some("Ada Lindqvist")),
+        ("by Ada Lindqvist on March 5, 2024", Some("Ada Lindqvist")),
+        ("By Ada Lindqvist March 5, 2024", Some("Ada Lindqvist")),
+        ("By Monday the ice had gone.", None),
+        ("By Monday the ice had gone", None),
+        ("By Christmas, Oslo froze.", None),
+        ("By Lisbon <em>we</em> had run out of water.", None),
+        ("By March 2024", None),
+        ("By Train", None),
+        ("By 2030, Norway", None),
+        ("The bridge was <em>built</em> by Isambard Brunel", None),
+        ("<span class=author-note>The author thanks the pilots.</span>", None),
+    ] {
+        assert_eq!(byline(&format!("<p>{line}</p>")).author.as_deref(), author, "{line}");
     }
 }
 
@@ -183,14 +268,14 @@ fn the_codes_are_those_of_the_variant_that_is_priced() {
 }
 
 #[test]
-fn a_rating_has_no_thousands() {
+fn a_comma_in_a_rating_is_a_decimal_separator() {
     let rated = json!({"@type": "Product", "aggregateRating": {"ratingValue": "4,667", "reviewCount": "1,204"}});
     let product = product(&json_ld(rated)).unwrap();
     assert_eq!((product.rating.as_deref(), product.review_count), (Some("4.667"), Some(1204)));
 }
 
 #[test]
-fn a_card_that_leads_elsewhere_is_not_the_pages_product() {
+fn a_card_that_links_to_another_page_is_not_the_product() {
     let card = |href: &str| {
         format!(
             "<p itemscope itemtype=//schema.org/Product><a href={href} itemprop=name>Oak skiff cover</a><b itemprop=price>9</b></p>"
