@@ -13,7 +13,9 @@ mod literal;
 mod microdata;
 mod product;
 mod published;
-mod title;
+pub(crate) mod title;
+
+use serde_json::Value;
 
 use crate::document::Metadata;
 use crate::html::Page;
@@ -27,12 +29,15 @@ pub(crate) struct Reading {
     pub(crate) headline: Option<NodeId>,
     /// The page's Open Graph type, in lower case.
     pub(crate) kind: String,
+    /// The JSON-LD and microdata of the page, for [`json_ld::Items::gather`].
+    #[allow(dead_code)]
+    pub(crate) declared: Vec<Value>,
 }
 
 pub(crate) fn read(page: &Page) -> Reading {
-    let scripts = json_ld::read(page);
-    let marked_up = microdata::read(page);
-    let declared = Declared::new(page, json_ld::Items::gather(scripts.iter().chain(&marked_up)));
+    let mut roots = json_ld::read(page);
+    roots.extend(microdata::read(page));
+    let declared = Declared::new(page, json_ld::Items::gather(roots.iter()));
     let (title, headline) = title::choose(&declared);
     let description = declared.meta(&["description", "og:description", "twitter:description"]);
     let metadata = Metadata {
@@ -43,5 +48,6 @@ pub(crate) fn read(page: &Page) -> Reading {
         product: product::own(&declared, title.as_deref()),
         title,
     };
-    Reading { metadata, headline, kind: declared.meta(&["og:type"]).unwrap_or_default().to_lowercase() }
+    let kind = declared.meta(&["og:type"]).unwrap_or_default().to_lowercase();
+    Reading { metadata, headline, kind, declared: roots }
 }

@@ -4,11 +4,13 @@
 //! values, so an offset that one function returns can be passed to another.
 
 mod blocks;
+mod chunks;
+mod entries;
 mod excerpt;
+mod fragment;
 mod links;
 mod outline;
 mod paging;
-mod chunks;
 mod ranking;
 mod split;
 #[cfg(test)]
@@ -16,8 +18,9 @@ mod tests;
 mod tokenize;
 mod vocabulary;
 
-pub use excerpt::{Answer, Passage, search};
+pub use excerpt::{Answer, Passage, search, search_all};
+pub use fragment::{Target, section};
 pub use links::links;
-pub use outline::{Section, outline};
+pub use outline::{Section, outline, outline_within};
 pub use paging::{Piece, opening, piece};
 pub use ranking::relevance;

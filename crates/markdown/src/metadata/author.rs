@@ -59,7 +59,9 @@ fn after_by(text: &str, line: &Line) -> Option<String> {
     let parts: Vec<&str> = text.split_whitespace().collect();
     let is_capitalised = |part: &str| part.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase());
     let continues_name = |part: &str| {
-        (part == "&" || byline::is_listed(PARTICLES, part) || (is_capitalised(part) || part.contains(char::is_uppercase)))
+        (part == "&"
+            || byline::is_listed(PARTICLES, part)
+            || (is_capitalised(part) || part.contains(char::is_uppercase)))
             && !part.starts_with(|c: char| c.is_ascii_digit())
             && !matches!(part.trim_end_matches(':'), "Published" | "Posted" | "Updated")
     };
@@ -67,7 +69,8 @@ fn after_by(text: &str, line: &Line) -> Option<String> {
     // The month of a date that follows the name is capitalised too.
     let starts_date = |at: usize| date::find(&parts[at..].join(" ")).is_some_and(|(_, range)| range.start == 0);
     length = (0..length).find(|&at| starts_date(at)).unwrap_or(length);
-    let length = parts[..length].iter().rposition(|part| part.contains(char::is_uppercase) || is_capitalised(part))? + 1;
+    let length =
+        parts[..length].iter().rposition(|part| part.contains(char::is_uppercase) || is_capitalised(part))? + 1;
     let names = parts[..length].join(" ");
 
     let is_common =

@@ -55,9 +55,8 @@ impl Line {
     /// Sibling elements hold names, categories and counters, so each is replaced by [`BREAK`].
     pub(super) fn around(page: &Page, mut node: NodeId) -> Line {
         let dom = &page.dom;
-        let has_content = |&node: &NodeId| {
-            !page.is_hidden(node) && (dom.tag(node).is_element() || !dom.text(node).trim().is_empty())
-        };
+        let has_content =
+            |&node: &NodeId| !page.is_hidden(node) && (dom.tag(node).is_element() || !dom.text(node).trim().is_empty());
         let earlier =
             |node| std::iter::successors(dom.previous_sibling(node), |&node| dom.previous_sibling(node)).take(16);
         let later = |node| std::iter::successors(dom.next_sibling(node), |&node| dom.next_sibling(node)).take(16);
@@ -67,9 +66,8 @@ impl Line {
             }
             node = dom.parent(node);
         }
-        let is_inline = |&other: &NodeId| {
-            !dom.tag(node).is_block() && !dom.tag(other).is_block() && dom.tag(other) != Tag::Br
-        };
+        let is_inline =
+            |&other: &NodeId| !dom.tag(node).is_block() && !dom.tag(other).is_block() && dom.tag(other) != Tag::Br;
         let join = |nodes: Vec<NodeId>| {
             let mut text = String::new();
             for node in nodes.into_iter().filter(|&node| !page.is_hidden(node)) {
@@ -91,7 +89,8 @@ impl Line {
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphabetic() && !matches!(c, '\'' | '’')).filter(|word| word.contains(char::is_alphabetic))
+    text.split(|c: char| !c.is_alphabetic() && !matches!(c, '\'' | '’'))
+        .filter(|word| word.contains(char::is_alphabetic))
 }
 
 pub(super) fn is_listed(list: &str, word: &str) -> bool {

@@ -181,8 +181,7 @@ mod tests {
     fn javascript_syntax_is_read_and_expressions_become_null() {
         let source = r"{a: 'it\'s \u6e2f\ud83e\udd80\x21', 60: .5, /* } */ on: !0, f: function (x) { return [x, '}']; },
             sum: 1 + 2, list: [1, undefined, -3,], text: 'a' + b, }";
-        let wanted =
-            json!({"a": "it's 港🦀!", "60": 0.5, "on": true, "f": null, "sum": null, "list": [1, null, -3], "text": null});
+        let wanted = json!({"a": "it's 港🦀!", "60": 0.5, "on": true, "f": null, "sum": null, "list": [1, null, -3], "text": null});
         assert_eq!(parse(source), Some(wanted));
     }
 
@@ -191,7 +190,9 @@ mod tests {
         let source = r#"x = {"a": ['港\港', /港\//, `\u{1F980}`, {b: "\u12"}], c: 1}"#;
         for end in (0..source.len()).filter(|&end| source.is_char_boundary(end)) {
             assert_eq!(parse(&source[..end]), None);
-            assert!(data(&format!("<script>{}</script>", &source[..end])).iter().all(|(_, value)| value["c"].is_null()));
+            assert!(
+                data(&format!("<script>{}</script>", &source[..end])).iter().all(|(_, value)| value["c"].is_null())
+            );
         }
         assert_eq!(data(&format!("<script>x = {}</script>", "[{a:".repeat(100_000))), []);
     }

@@ -24,7 +24,9 @@ pub(crate) fn read(page: &Page) -> Vec<Value> {
         budget = rest;
         match serde_json::from_str(text) {
             Ok(value) => values.push(value),
-            Err(_) => values.extend(serde_json::Deserializer::from_str(&repair(text)).into_iter().map_while(Result::ok)),
+            Err(_) => {
+                values.extend(serde_json::Deserializer::from_str(&repair(text)).into_iter().map_while(Result::ok))
+            }
         }
     }
     values

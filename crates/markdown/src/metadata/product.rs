@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::json_ld::{Items, each, is_a, text};
-use super::title::similarity;
 use super::amount;
 use super::declared::Declared;
+use super::json_ld::{Items, each, is_a, text};
+use super::title::similarity;
 use crate::document::Product;
 use crate::html::Page;
 use crate::html::is_web;

@@ -22,8 +22,8 @@ const META_TAGS: [&str; 11] = [
 ];
 /// Generators of reference manuals, as their `generator` tags name them.
 const MANUAL_GENERATORS: [&str; 12] = [
-    "rustdoc", "javadoc", "docutils", "sphinx", "docbook", "doxygen", "mkdocs", "docfx", "texinfo", "makeinfo", "exdoc",
-    "pdoc",
+    "rustdoc", "javadoc", "docutils", "sphinx", "docbook", "doxygen", "mkdocs", "docfx", "texinfo", "makeinfo",
+    "exdoc", "pdoc",
 ];
 /// The characters that separate the parts of a byline.
 const SEPARATORS: [char; 10] = [BREAK, '｜', '·', '•', '—', '–', '/', '»', '(', '（'];

@@ -14,7 +14,7 @@ const MAX_CANDIDATES: usize = 80;
 const MAX_HEADLINE_NODES: usize = 120;
 
 /// The share of their words that two texts have in common, from 0 to 1.
-pub(super) fn similarity(a: &str, b: &str) -> f32 {
+pub(crate) fn similarity(a: &str, b: &str) -> f32 {
     let (a, mut b): (Vec<u64>, Vec<u64>) = (words(a).take(80).collect(), words(b).take(80).collect());
     let total = a.len() + b.len();
     let common =
@@ -57,8 +57,11 @@ pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
     let other_headings = (0..dom.len()).filter(|&node| matches!(dom.tag(node), Tag::H2 | Tag::H3) || is_named(node));
     let is_shown = |&node: &NodeId| !page.is_hidden(node) && dom.subtree(node).len() <= MAX_HEADLINE_NODES;
     let mut best: Option<(f32, NodeId, String)> = None;
-    for node in
-        dom.all(Tag::H1).filter(is_shown).take(MAX_CANDIDATES).chain(other_headings.filter(is_shown).take(MAX_CANDIDATES))
+    for node in dom
+        .all(Tag::H1)
+        .filter(is_shown)
+        .take(MAX_CANDIDATES)
+        .chain(other_headings.filter(is_shown).take(MAX_CANDIDATES))
     {
         let text = headline_text(page, node);
         let fit = fit(&text);

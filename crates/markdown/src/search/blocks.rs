@@ -14,6 +14,8 @@ pub(super) enum Kind {
     Heading {
         level: u8,
         words: String,
+        /// Whether all of its text is code, as in the signature of an API entry.
+        is_code: bool,
     },
     Code,
     /// A table's header and the line of dashes under it.
@@ -30,6 +32,21 @@ pub(super) struct Block {
     pub bytes: Range<usize>,
     /// Whether it continues a list item or a quotation that an earlier block began.
     pub nested: bool,
+}
+
+impl Block {
+    pub fn level(&self) -> Option<u8> {
+        if let Kind::Heading { level, .. } = self.kind { Some(level) } else { None }
+    }
+
+    pub fn heading(&self) -> Option<&str> {
+        if let Kind::Heading { words, .. } = &self.kind { Some(words.trim()) } else { None }
+    }
+
+    /// Whether it is the signature of an API entry. The title of a page is not one, even if it is code.
+    pub fn is_signature(&self) -> bool {
+        matches!(&self.kind, Kind::Heading { level: 2.., words, is_code: true } if !words.is_empty())
+    }
 }
 
 /// The blocks after the front matter, in order and without gaps.
@@ -56,18 +73,18 @@ pub(super) fn blocks(document: &str) -> Vec<Block> {
             }
             Event::Start(Tag::Heading { level, .. }) if !nested => {
                 in_heading = true;
-                Kind::Heading { level: level as u8, words: String::new() }
+                Kind::Heading { level: level as u8, words: String::new(), is_code: true }
             }
             Event::End(TagEnd::Heading(_)) => {
                 in_heading = false;
                 continue;
             }
-            Event::Text(text) | Event::Code(text) if in_heading => {
-                extend_heading(&mut blocks, &text);
+            Event::Text(ref text) | Event::Code(ref text) if in_heading => {
+                extend_heading(&mut blocks, text, matches!(event, Event::Code(_)));
                 continue;
             }
             Event::SoftBreak | Event::HardBreak if in_heading => {
-                extend_heading(&mut blocks, " ");
+                extend_heading(&mut blocks, " ", false);
                 continue;
             }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if range.len() > MAX_INDENTED_CODE => Kind::Prose,
@@ -93,8 +110,9 @@ pub(super) fn blocks(document: &str) -> Vec<Block> {
     blocks
 }
 
-fn extend_heading(blocks: &mut [Block], text: &str) {
-    if let Some(Block { kind: Kind::Heading { words, .. }, .. }) = blocks.last_mut() {
+fn extend_heading(blocks: &mut [Block], text: &str, in_code: bool) {
+    if let Some(Block { kind: Kind::Heading { words, is_code, .. }, .. }) = blocks.last_mut() {
+        *is_code &= in_code;
         let room = MAX_HEADING_CHARS.saturating_sub(words.chars().count());
         words.extend(text.chars().take(room));
     }

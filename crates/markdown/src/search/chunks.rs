@@ -16,7 +16,8 @@ pub(super) struct Chunk {
     pub page_marker: Option<usize>,
     /// The name of its content, if that is a single block that must not be cut.
     pub indivisible: Option<&'static str>,
-    size: usize,
+    /// Its size as [`size`] measures it.
+    pub size: usize,
 }
 
 /// A text's size in Latin characters. A Chinese character counts as two, since it carries about twice the information.
@@ -26,10 +27,7 @@ fn size(text: &str) -> usize {
 
 /// Returns chunks of about `target` characters. Code blocks and table rows stay whole, whatever their length.
 pub(super) fn chunks(document: &str, blocks: &[Block], target: usize) -> Vec<Chunk> {
-    let level = |index: usize| match blocks[index].kind {
-        Kind::Heading { level, .. } => level,
-        _ => 0,
-    };
+    let level = |index: usize| blocks[index].level().unwrap_or(0);
     let mut chunks: Vec<Chunk> = Vec::new();
     let mut context = Chunk::default();
     for (index, block) in blocks.iter().enumerate() {

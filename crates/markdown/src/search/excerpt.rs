@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::blocks::{Block, Kind, Offsets, blocks};
+use super::blocks::{Block, Offsets, blocks};
 use super::chunks::{Chunk, chunks};
+use super::entries::{Entry, entries};
 use super::ranking::{Query, TermCounts};
 
 /// The usual size of a passage, in characters: a paragraph or two.
@@ -20,6 +21,8 @@ const FROM_PREVIOUS: f32 = 0.3;
 const FROM_NEXT: f32 = 0.25;
 /// Passages under this share of the best score are left out, even if they fit the budget.
 const FLOOR: f32 = 0.15;
+/// The factor for the passages of an API entry whose name is in the query.
+const NAMED_ENTRY: f32 = 2.5;
 const GAP: &str = "[…]\n\n";
 
 /// A part of the document that an [`Answer`] shows.
@@ -33,29 +36,71 @@ pub struct Passage {
     pub length: usize,
 }
 
-/// The result of searching one document. Both fields are empty when nothing matches.
+/// The result of searching one document.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Answer {
     /// The passages in page order, as Markdown, with `[…]` where text is left out between them.
     pub excerpt: String,
     /// The position of each passage.
     pub passages: Vec<Passage>,
+    /// Whether any passage matches. `passages` can still be empty, if the budget went to other documents.
+    pub has_matches: bool,
 }
 
 /// The passages that best answer `query`, within both limits.
 ///
 /// A code block or a table row is never cut. One that matches and cannot fit is still listed among the passages, and
 /// the excerpt says in its place how long it is.
+/// An entry of an API reference is returned whole if it fits.
 pub fn search(document: &str, query: &str, max_chars: usize, max_bytes: usize) -> Answer {
-    let blocks = blocks(document);
-    let target = (max_chars.min(max_bytes / 2) / 4).clamp(16, PASSAGE_SIZE);
-    let chunks = chunks(document, &blocks, target);
-    let reader = Reader { document, blocks: &blocks, budget: Size { chars: max_chars, bytes: max_bytes } };
-    let scores = reader.scores(&chunks, query);
-    let floor = scores.iter().copied().fold(0.0, f32::max) * FLOOR;
-    let mut ranked: Vec<usize> = (0..chunks.len()).filter(|&index| scores[index] > floor).collect();
-    ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    reader.write(reader.choose(ranked.into_iter().map(|index| &chunks[index])))
+    search_all(&[document], query, max_chars, max_bytes).pop().unwrap_or_default()
+}
+
+/// The passages of several documents that best answer `query`, with one answer for each document.
+///
+/// All passages are ranked together and share `max_chars`. `max_bytes` limits each document's excerpt.
+pub fn search_all(documents: &[&str], query: &str, max_chars: usize, max_bytes: usize) -> Vec<Answer> {
+    /// The search stops after this many chunks in a row do not fit.
+    const MAX_MISSES: usize = 20;
+    let budget = Size { chars: max_chars, bytes: max_bytes };
+    let readers: Vec<Reader> = documents.iter().map(|document| Reader::new(document, budget)).collect();
+    let mut selections: Vec<Selection> = readers.iter().map(|_| Selection::default()).collect();
+    let ranked = rank(&readers, query);
+    let (mut chars_left, mut misses) = (max_chars, 0);
+    for &(document, chunk) in &ranked {
+        let selection = &mut selections[document];
+        let spent = selection.spent.chars;
+        if readers[document].select(chunk, selection, Size { chars: spent + chars_left, ..budget }) {
+            (chars_left, misses) = (chars_left + spent - selection.spent.chars, 0);
+        } else if misses == MAX_MISSES * documents.len() {
+            break;
+        } else {
+            misses += 1;
+        }
+    }
+    let mut answers: Vec<Answer> =
+        readers.iter().zip(selections).map(|(reader, selection)| reader.write(selection.chosen)).collect();
+    for (document, _) in ranked {
+        answers[document].has_matches = true;
+    }
+    answers
+}
+
+/// The document and the chunk of each match that is good enough, best first.
+fn rank(readers: &[Reader], text: &str) -> Vec<(usize, usize)> {
+    let mut query = Query::new(text);
+    let counts: Vec<TermCounts> = readers.iter().flat_map(|reader| reader.counts(&mut query)).collect();
+    let own = query.scores(&counts);
+    let (mut ranked, mut start) = (Vec::new(), 0);
+    for (document, reader) in readers.iter().enumerate() {
+        let scores = reader.in_context(&own[start..start + reader.chunks.len()], text);
+        start += scores.len();
+        let matches = scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0);
+        ranked.extend(matches.map(|(chunk, score)| (score, document, chunk)));
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let floor = ranked.first().map_or(0.0, |best| best.0 * FLOOR);
+    ranked.into_iter().take_while(|(score, ..)| *score > floor).map(|(_, document, chunk)| (document, chunk)).collect()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -77,28 +122,46 @@ impl Size {
 
 /// A chunk as it will be shown.
 struct Selected<'a> {
-    chunk: &'a Chunk,
+    chunk: Chunk,
     /// The blocks to show before it, unless an earlier passage has: its page marker and headings.
     labels: Vec<usize>,
     table_head: Option<&'a str>,
     text: Cow<'a, str>,
 }
 
+/// The chunks that have been chosen from one document.
+#[derive(Default)]
+struct Selection<'a> {
+    chosen: Vec<Selected<'a>>,
+    paid_labels: HashSet<usize>,
+    /// The API entries that were chosen whole.
+    whole_entries: HashSet<usize>,
+    spent: Size,
+}
+
 struct Reader<'a> {
     document: &'a str,
-    blocks: &'a [Block],
+    blocks: Vec<Block>,
+    chunks: Vec<Chunk>,
+    entries: Vec<Entry>,
     budget: Size,
 }
 
 impl<'a> Reader<'a> {
+    fn new(document: &'a str, budget: Size) -> Self {
+        let blocks = blocks(document);
+        let target = (budget.chars.min(budget.bytes / 2) / 4).clamp(16, PASSAGE_SIZE);
+        Reader { document, chunks: chunks(document, &blocks, target), entries: entries(&blocks), blocks, budget }
+    }
+
     fn block(&self, index: usize) -> &'a str {
         self.document[self.blocks[index].bytes.clone()].trim_end()
     }
 
-    fn scores(&self, chunks: &[Chunk], query: &str) -> Vec<f32> {
-        let mut query = Query::new(query);
+    /// The query's terms in each chunk and in its headings.
+    fn counts(&self, query: &mut Query) -> Vec<TermCounts> {
         let mut contexts: HashMap<usize, TermCounts> = HashMap::new();
-        let mut count = |chunk: &Chunk| {
+        let count = |chunk: &Chunk| {
             let mut counts = query.count(&self.document[chunk.bytes.clone()]);
             let weights = std::iter::once(NEAREST_HEADING).chain(std::iter::repeat(OUTER_HEADING));
             let headings = chunk.headings.iter().rev().copied().zip(weights);
@@ -107,10 +170,13 @@ impl<'a> Reader<'a> {
             }
             counts
         };
-        let all_counts: Vec<TermCounts> = chunks.iter().map(&mut count).collect();
-        let own = query.scores(&all_counts);
-        let mut scores = own.clone();
-        for (index, pair) in chunks.windows(2).enumerate() {
+        self.chunks.iter().map(count).collect()
+    }
+
+    /// Raises each chunk's own score for its neighbours' matches, and for an entry that the query names.
+    fn in_context(&self, own: &[f32], query: &str) -> Vec<f32> {
+        let mut scores = own.to_vec();
+        for (index, pair) in self.chunks.windows(2).enumerate() {
             // Rows of one table are separate records, so a match in one does not raise the next.
             let records = pair[0].table_head.is_some() && pair[0].table_head == pair[1].table_head;
             if pair[0].headings == pair[1].headings && !records {
@@ -118,60 +184,97 @@ impl<'a> Reader<'a> {
                 scores[index] += FROM_NEXT * (own[index + 1] - own[index] / 2.0).max(0.0);
             }
         }
+        let is_named: Vec<bool> = self.entries.iter().map(|entry| entry.is_named_by(&self.blocks, query)).collect();
+        for (chunk, score) in self.chunks.iter().zip(&mut scores) {
+            if self.entry_of(chunk).is_some_and(|entry| is_named[entry]) {
+                *score *= NAMED_ENTRY;
+            }
+        }
         scores
     }
 
     /// The best way to show a chunk that could fit the budget if it were the only one.
-    fn show(&self, chunk: &'a Chunk) -> Selected<'a> {
+    fn show(&self, chunk: &Chunk) -> Selected<'a> {
         let text = self.document[chunk.bytes.clone()].trim_end();
         let mut labels: Vec<usize> = chunk.headings.iter().copied().chain(chunk.page_marker).collect();
         labels.sort_unstable();
         let table_head = chunk.table_head.map(|head| self.block(head));
-        let mut selected = Selected { chunk, labels, table_head, text: Cow::Borrowed(text) };
-        if !Size::default().with(text).with(table_head.unwrap_or_default()).fits(self.budget) {
+        let mut selected = Selected { chunk: chunk.clone(), labels, table_head, text: Cow::Borrowed(text) };
+        // The text of an API entry is misleading without the entry's name.
+        let signature = self.signature(chunk);
+        let required = signature.map(|index| self.block(index)).into_iter().chain(table_head);
+        let fits = required.fold(Size::default().with(text), Size::with).fits(self.budget);
+        if !fits {
             let name = chunk.indivisible.unwrap_or("passage");
             selected.text =
                 format!("[A {name} of {} characters matches here, and does not fit.]", text.chars().count()).into();
             selected.table_head = None;
         }
-        while !selected.labels.is_empty() && !self.cost(Size::default(), &selected, &HashSet::new()).fits(self.budget) {
-            selected.labels.remove(0);
+        while !self.cost(Size::default(), &selected, &HashSet::new()).fits(self.budget)
+            && let Some(optional) = selected.labels.iter().position(|&label| !fits || Some(label) != signature)
+        {
+            selected.labels.remove(optional);
         }
-        shown
+        selected
     }
 
     fn cost(&self, spent: Size, selected: &Selected, paid_labels: &HashSet<usize>) -> Size {
-        let labels = selected.labels.iter().filter(|label| !paid_labels.contains(label)).map(|&label| self.block(label));
+        let labels =
+            selected.labels.iter().filter(|label| !paid_labels.contains(label)).map(|&label| self.block(label));
         let gap = (spent.chars > 0).then_some(GAP.trim_end());
         labels.chain(selected.table_head).chain(gap).fold(spent, Size::with).with(&selected.text)
     }
 
-    fn choose(&self, ranked: impl Iterator<Item = &'a Chunk>) -> Vec<Selected<'a>> {
-        /// The search stops after this many chunks in a row do not fit.
-        const MAX_MISSES: usize = 20;
-        let mut chosen = Vec::new();
-        let mut paid_labels = HashSet::new();
-        let (mut spent, mut misses) = (Size::default(), 0);
-        for chunk in ranked {
-            let selected = self.show(chunk);
-            let total = self.cost(spent, &selected, &paid_labels);
-            if total.fits(self.budget) {
-                (spent, misses) = (total, 0);
-                paid_labels.extend(selected.labels.iter().copied());
-                chosen.push(selected);
-            } else if misses == MAX_MISSES {
-                break;
-            } else {
-                misses += 1;
-            }
-        }
-        chosen.sort_by_key(|selected| selected.chunk.bytes.start);
-        chosen
+    /// The index of the API entry that a chunk belongs to.
+    fn entry_of(&self, chunk: &Chunk) -> Option<usize> {
+        let start = chunk.bytes.start;
+        let index =
+            self.entries.partition_point(|entry| self.blocks[entry.start].bytes.start <= start).checked_sub(1)?;
+        (start < self.blocks[self.entries[index].end - 1].bytes.end).then_some(index)
     }
 
-    fn write(&self, chosen: Vec<Selected>) -> Answer {
+    /// An entry's whole description under all of its signatures. `part` is any chunk of it.
+    fn show_entry(&self, entry: &Entry, part: &Chunk) -> Option<Selected<'a>> {
+        let description = &self.blocks[entry.body..entry.end];
+        let bytes = description.first()?.bytes.start..description.last()?.bytes.end;
+        let outer = part.headings.iter().copied().filter(|&heading| heading < entry.start);
+        let headings: Vec<usize> = outer.chain(entry.start..entry.body).collect();
+        let text = Some(self.document[bytes.clone()].trim_end()).filter(|text| text.len() <= self.budget.bytes)?;
+        let chunk = Chunk { bytes, headings: headings.clone(), ..Chunk::default() };
+        Some(Selected { chunk, labels: headings, table_head: None, text: Cow::Borrowed(text) })
+    }
+
+    /// Adds a chunk to the selection, or its whole entry if that fits too. Returns whether the chunk is selected.
+    fn select(&self, chunk: usize, selection: &mut Selection<'a>, limit: Size) -> bool {
+        let chunk = &self.chunks[chunk];
+        let entry = self.entry_of(chunk);
+        if entry.is_some_and(|entry| selection.whole_entries.contains(&entry)) {
+            return true;
+        }
+        let mut add = |selected: Selected<'a>| {
+            let total = self.cost(selection.spent, &selected, &selection.paid_labels);
+            let bytes = &selected.chunk.bytes;
+            let overlaps =
+                |other: &Selected| other.chunk.bytes.start < bytes.end && bytes.start < other.chunk.bytes.end;
+            let is_added = total.fits(limit) && !selection.chosen.iter().any(overlaps);
+            if is_added {
+                selection.spent = total;
+                selection.paid_labels.extend(selected.labels.iter().copied());
+                selection.chosen.push(selected);
+            }
+            is_added
+        };
+        if entry.and_then(|entry| self.show_entry(&self.entries[entry], chunk)).is_some_and(&mut add) {
+            selection.whole_entries.extend(entry);
+            return true;
+        }
+        add(self.show(chunk))
+    }
+
+    fn write(&self, mut chosen: Vec<Selected>) -> Answer {
+        chosen.sort_by_key(|selected| selected.chunk.bytes.start);
         let mut answer = Answer::default();
-        let Answer { excerpt, passages } = &mut answer;
+        let Answer { excerpt, passages, .. } = &mut answer;
         let mut offsets = Offsets::new(self.document);
         let mut written_labels = HashSet::new();
         // Where the last passage's text and its chunk end, if it was shown as it is.
@@ -199,7 +302,7 @@ impl<'a> Reader<'a> {
                 }
                 excerpt.extend(labels.iter().flat_map(|&label| [self.block(label), "\n\n"]));
                 excerpt.extend(table_head.into_iter().flat_map(|head| [head, "\n"]));
-                passages.push(Passage { heading: self.heading(chunk), offset, length: end - offset });
+                passages.push(Passage { heading: self.heading(&chunk), offset, length: end - offset });
             }
             excerpt.push_str(&text);
             previous = verbatim.then_some((bytes.start + text.len(), bytes.end));
@@ -210,10 +313,13 @@ impl<'a> Reader<'a> {
         answer
     }
 
+    /// The signature of the chunk's API entry, or else the nearest heading.
     fn heading(&self, chunk: &Chunk) -> String {
-        match chunk.headings.last().map(|&index| &self.blocks[index].kind) {
-            Some(Kind::Heading { words, .. }) => words.trim().to_owned(),
-            _ => String::new(),
-        }
+        let nearest = self.signature(chunk).or(chunk.headings.last().copied());
+        nearest.and_then(|index| self.blocks[index].heading()).unwrap_or_default().to_owned()
+    }
+
+    fn signature(&self, chunk: &Chunk) -> Option<usize> {
+        chunk.headings.iter().copied().rfind(|&heading| self.blocks[heading].is_signature())
     }
 }

@@ -22,11 +22,32 @@ pub struct Section {
 
 /// The document's sections in order, at most `max_entries`. The deepest levels are dropped first.
 pub fn outline(document: &str, max_entries: usize) -> Vec<Section> {
+    let mut sections = sections(document);
+    thin(&mut sections, max_entries);
+    sections
+}
+
+/// The same outline, thinned further until its JSON has at most `max_chars` characters.
+pub fn outline_within(document: &str, max_entries: usize, max_chars: usize) -> Vec<Section> {
+    let all = sections(document);
+    let mut entries = max_entries;
+    loop {
+        let mut sections = all.clone();
+        thin(&mut sections, entries);
+        let chars = serde_json::to_string(&sections).map_or(0, |json| json.chars().count());
+        if chars <= max_chars || sections.is_empty() {
+            return sections;
+        }
+        entries = sections.len() * max_chars / chars;
+    }
+}
+
+fn sections(document: &str) -> Vec<Section> {
     let mut offsets = Offsets::new(document);
     let mut sections: Vec<Section> = Vec::new();
     let mut open: Vec<usize> = Vec::new();
     for block in blocks(document) {
-        let Kind::Heading { level, words } = block.kind else { continue };
+        let Kind::Heading { level, words, .. } = block.kind else { continue };
         let offset = offsets.at(block.bytes.start);
         while let Some(ended) = open.pop_if(|&mut index| sections[index].level >= level) {
             sections[ended].length = offset - sections[ended].offset;
@@ -39,7 +60,6 @@ pub fn outline(document: &str, max_entries: usize) -> Vec<Section> {
         sections[index].length = end - sections[index].offset;
     }
     sections.retain(|section| !section.heading.is_empty());
-    thin(&mut sections, max_entries);
     sections
 }
 

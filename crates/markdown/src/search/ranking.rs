@@ -141,7 +141,8 @@ impl Query {
             return vec![0.0; all_counts.len()];
         }
         let total = all_counts.len() as f32;
-        let rarity = |(term, frequency): (&Term, &f32)| term.weight * (1.0 + (total - frequency + 0.5) / (frequency + 0.5)).ln();
+        let rarity =
+            |(term, frequency): (&Term, &f32)| term.weight * (1.0 + (total - frequency + 0.5) / (frequency + 0.5)).ln();
         let weights: Vec<f32> = self.terms.iter().zip(&frequency).map(rarity).collect();
         let mean_length = (all_counts.iter().map(|counts| counts.length).sum::<usize>() as f32 / total).max(1.0);
         let score = |counts: &TermCounts| {

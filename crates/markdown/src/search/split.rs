@@ -9,7 +9,9 @@ const MAX_NUMBER_CHARS: usize = 64;
 pub(super) fn soft_cut(text: &str, limit: usize) -> Option<usize> {
     let start = &text[..limit];
     let after_last = |separators: &[&str], is_allowed: &dyn Fn(usize) -> bool| {
-        let last = |separator: &&str| start.rmatch_indices(*separator).map(|(at, _)| at + separator.len()).find(|&end| is_allowed(end));
+        let last = |separator: &&str| {
+            start.rmatch_indices(*separator).map(|(at, _)| at + separator.len()).find(|&end| is_allowed(end))
+        };
         separators.iter().filter_map(last).max()
     };
     let ends: [&[&str]; 3] = [&["\n"], &[". ", "? ", "! ", "。", "？", "！", "},"], &[" ", "，", "、", "；", "\","]];

@@ -162,6 +162,7 @@ fn random_documents_never_exceed_a_budget() {
         "## 港口 tide\n",
         "\n",
         "\n\n\n\n\n\n\n\n",
+        "### `tide(港口)`\n",
         "- tide\n",
         "  - 港口\n",
         "> ",
@@ -226,4 +227,92 @@ fn no_cut_falls_within_a_number() {
     }
     let list = format!("{FRONT}{}", "1234.5,".repeat(500));
     assert!((500..520).all(|max_chars| opening(&list, max_chars, usize::MAX).text.ends_with("1234.5,")));
+}
+
+fn reference() -> String {
+    let entry = |name: &str, text: &str| format!("### `quay.{name}(berth_id, **options)`\n\n{text}");
+    let others = |numbers: std::ops::Range<u32>| -> String {
+        numbers.map(|n| entry(&format!("weigh_{n}"), "Weighs a crate now, at any tide. See `tide_now`.\n\n")).collect()
+    };
+    let text = format!("Returns the height.\n\n{}#### Notes\n\n> Deprecated since 3.1.\n\n", FILLER.repeat(10));
+    format!("{FRONT}# quay\n\n{}{}{}{}", others(0..20), entry("tide_at", ""), entry("tide_now", &text), others(20..40))
+}
+
+#[test]
+fn an_api_entry_is_returned_whole_if_it_fits() {
+    for query in ["tide_now", "what does quay.tide_now() do?", "deprecated", "tide_at"] {
+        let excerpt = search(&reference(), query, 1400, usize::MAX).excerpt;
+        for part in ["`quay.tide_at(", "`quay.tide_now(", "Returns the height.", "Deprecated since 3.1."] {
+            assert_eq!(excerpt.matches(part).count(), 1, "{query}: {excerpt}");
+        }
+    }
+}
+
+#[test]
+fn a_note_is_never_returned_without_the_name_of_its_entry() {
+    let document = reference();
+    for max_chars in 10..600 {
+        let excerpt = search(&document, "deprecated", max_chars, usize::MAX).excerpt;
+        assert!(!excerpt.contains("Deprecated") || excerpt.contains("tide_now("), "{excerpt}");
+        assert!(max_chars < 100 || excerpt.contains("Deprecated"), "{max_chars}: {excerpt}");
+    }
+    assert_eq!(search(&document, "deprecated", 300, 300).passages[0].heading, "quay.tide_now(berth_id, **options)");
+}
+
+#[test]
+fn several_documents_share_one_budget_by_score() {
+    let answers = |count| -> String {
+        (0..count).map(|n| format!("## Rule {n}\n\nA refund is paid for crate {n}.\n\n")).collect()
+    };
+    let documents = [manual(&answers(12)), manual("No answer."), manual(&answers(1)), manual("One refund.")];
+    let documents: Vec<&str> = documents.iter().map(String::as_str).collect();
+    let found = search_all(&documents, "refund paid for a crate", 1300, usize::MAX);
+    assert!(found.iter().map(|answer| answer.excerpt.chars().count()).sum::<usize>() <= 1300);
+    assert!(found[0].excerpt.matches("A refund is paid").count() >= 11, "{}", found[0].excerpt);
+    assert_eq!(found[1], Answer::default());
+    let tight = search_all(&documents, "refund paid for a crate", 200, usize::MAX);
+    assert!(tight[2].has_matches && tight[2].passages.is_empty());
+}
+
+#[test]
+fn an_outline_is_thinned_to_a_size() {
+    let document = manual("");
+    for max_chars in [0, 100, 500, 2000] {
+        let sections = outline_within(&document, 80, max_chars);
+        let size = serde_json::to_string(&sections).unwrap().chars().count();
+        assert!(size <= max_chars.max(2) && size + 130 > max_chars, "{size} for {max_chars}");
+    }
+    assert_eq!(outline_within(&document, 80, usize::MAX), outline(&document, 80));
+}
+
+#[test]
+fn a_fragment_names_a_section_an_element_a_slug_or_a_page() {
+    let body =
+        "# 港\n\n## Fees\n\nOne.\n\nTwo.\n\n### North\n\nThree.\n\n## Tide tables!\n\n<!-- Page 2 -->\n\nFour.\n";
+    let document = format!("{FRONT}{body}");
+    let bytes = |text: &str| body.find(text).map(|at| at..at + text.len()).unwrap();
+    let before_fees = bytes("\n\n## Fees").start;
+    let anchors = [
+        ("fees", bytes("## Fees")),
+        ("empty", before_fees..before_fees),
+        ("word", bytes("Two")),
+        ("wrapper", bytes("## Fees\n\nOne.\n\n")),
+        ("user-content-n", bytes("### North")),
+    ];
+    let fees = "## Fees\n\nOne.\n\nTwo.\n\n### North\n\nThree.";
+    for (fragment, wanted) in [
+        ("fees", Some(("Fees", fees))),
+        ("empty", Some(("Fees", fees))),
+        ("word", Some(("Fees", "Two."))),
+        ("wrapper", Some(("Fees", "## Fees\n\nOne."))),
+        ("n", Some(("North", "### North\n\nThree."))),
+        ("tide-tables", Some(("Tide tables!", "## Tide tables!\n\n<!-- Page 2 -->\n\nFour."))),
+        ("page=2", Some(("Tide tables!", "<!-- Page 2 -->\n\nFour."))),
+        ("absent", None),
+        ("", None),
+    ] {
+        let target = section(&document, anchors.iter().cloned(), fragment);
+        let found = target.as_ref().map(|it| (it.heading.as_str(), span(&document, it.offset, it.length).trim_end()));
+        assert_eq!(found, wanted, "{fragment}");
+    }
 }
