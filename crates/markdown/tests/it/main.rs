@@ -1,3 +1,4 @@
 //! The converter, through its public interface.
 
 mod html;
+mod pages;
