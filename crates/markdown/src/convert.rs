@@ -1,13 +1,20 @@
-//! From a parsed page to a document: read its facts, choose its nodes, write them.
+//! Converts a parsed page: reads its metadata, selects its content, and renders that as Markdown.
+
+use foldhash::HashSet;
+use url::Url;
 
 use crate::content::Model;
 use crate::document::{Document, Error};
 use crate::html::dom::{NodeId, Tag};
 use crate::html::structure::footnotes;
-use crate::html::{Page, Selector};
+use crate::html::{Page, Selector, is_web};
 use crate::options::{Options, Scope};
 use crate::render::{self, Selection, Title};
+use crate::text::hash;
 use crate::{content, metadata};
+
+/// The most links that a document lists.
+const MAX_LINKS: usize = 20_000;
 
 impl Page {
     /// Converts the page.
@@ -15,7 +22,7 @@ impl Page {
         self.convert_with(options, None)
     }
 
-    /// `None` is the built-in model.
+    /// Converts the page with the given model, or with the built-in one.
     pub(crate) fn convert_with(&self, options: &Options, model: Option<&Model>) -> Result<Document, Error> {
         let reading = metadata::read(self);
         let footnotes = footnotes::pairs(self);
@@ -33,15 +40,35 @@ impl Page {
             ),
         };
         let selection = Selection { roots, keep, title, footnotes, ..Selection::default() };
-        let render::Rendered { body, images, .. } = render::render(self, &selection, options)?;
+        let render::Rendered { body, images, anchors } = render::render(self, &selection, options)?;
         let mut warnings = Vec::new();
         if body.is_empty() && options.selector.is_some() {
             warnings.push("the elements that match the selector are hidden or have no text".to_owned());
         }
-        Ok(Document { metadata: reading.metadata, body, images, warnings, incomplete: false })
+        Ok(Document {
+            metadata: reading.metadata,
+            body,
+            images,
+            warnings,
+            anchors,
+            links: self.link_targets(),
+            ..Document::default()
+        })
     }
 
-    /// The outermost matches, and the nodes in and around them.
+    fn link_targets(&self) -> Vec<Url> {
+        let mut references = HashSet::default();
+        let hrefs = self.dom.all(Tag::A).filter_map(|link| self.dom.attr(link, "href"));
+        // A fragment alone is a place in this page, unless it is an app's route.
+        let hrefs = hrefs.filter(|href| !href.starts_with('#') || href.starts_with("#/") || href.starts_with("#!"));
+        let hrefs = hrefs.filter(|&href| references.insert(href)).take(MAX_LINKS);
+        let mut targets: Vec<Url> = hrefs.filter_map(|href| self.resolve(href)).filter(is_web).collect();
+        let mut seen = HashSet::default();
+        targets.retain(|url| seen.insert(hash(url.as_str().as_bytes())));
+        targets
+    }
+
+    /// The outermost elements that match, and for each node whether it is inside or around one of them.
     fn matching(&self, selector: &Selector) -> Result<(Vec<NodeId>, Vec<bool>), Error> {
         let dom = &self.dom;
         let (mut roots, mut keep) = (Vec::new(), vec![false; dom.len()]);
@@ -52,7 +79,7 @@ impl Page {
                 continue;
             }
             keep[dom.subtree(node)].fill(true);
-            // Rows, items and lines of code mean little outside the element that holds them.
+            // A row, a list item or a piece of code needs its table, list or `pre` to be rendered as one.
             let holder = match dom.tag(node) {
                 Tag::Tr | Tag::Tbody | Tag::Thead | Tag::Tfoot => {
                     dom.ancestors(node).take(2).find(|&outer| dom.tag(outer) == Tag::Table)

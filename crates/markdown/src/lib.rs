@@ -1,4 +1,4 @@
-//! Bytes in, a Markdown document out.
+//! Converts HTML pages and document files to Markdown.
 //!
 //! This crate does no I/O and has no runtime. Its work is CPU-bound, so callers keep it off their async threads.
 //! It is internal to `hermes-crawler` and offers no stable API.
@@ -17,7 +17,8 @@ mod options;
 mod render;
 mod text;
 
-pub use document::{Anchor, Document, Error, Metadata, Product, Provenance, Source};
+pub use document::{Anchor, Document, Error, Metadata, Omitted, OmittedKind, Product, Provenance, Source};
+pub use document::{replace_front_matter_fields, split_front_matter};
 pub use html::{Element, Origin, Page, Refresh, Selector, SelectorError};
 pub use options::{Options, Scope};
 pub use text::decode_text;

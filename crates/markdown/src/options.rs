@@ -1,4 +1,4 @@
-//! What a caller wants in the Markdown.
+//! Conversion options.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ pub enum Scope {
     /// The main content.
     #[default]
     Main,
-    /// Everything visible, navigation too.
+    /// Everything visible, including navigation.
     Page,
 }
 
@@ -20,7 +20,7 @@ pub enum Scope {
 pub struct Options {
     /// Keep image links.
     pub include_images: bool,
-    /// Keep the addresses of links. Their words stay either way.
+    /// Keep the URLs of links. Their text is always kept.
     pub include_links: bool,
     /// How much of the page to keep, when there is no selector.
     pub scope: Scope,

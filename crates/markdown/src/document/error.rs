@@ -1,20 +1,20 @@
-//! Why a conversion gave no document.
+//! Conversion errors.
 
 use serde::{Deserialize, Serialize};
 
-/// Why a conversion gave no document. Each message names the cause, and quotes no text of the input.
+/// Why a conversion failed. Each message names the cause and never quotes the input.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub enum Error {
-    /// The input is past a limit of size, depth or work.
+    /// The input exceeds a limit on size, depth or work.
     #[error("{0}")]
     TooLarge(String),
-    /// No element matches the selector, which this holds.
+    /// No element matches the given selector.
     #[error("no element matches the selector `{0}`")]
     SelectorNotFound(String),
-    /// The input is of a type that cannot be read, which this names.
+    /// The input has a type that cannot be read. The string names the type.
     #[error("the content is {0}, which cannot be read as text")]
     Unsupported(String),
-    /// The input is of a known type, but is torn, encrypted or without text.
+    /// The input has a known type, but it is truncated, is encrypted or has no text.
     #[error("{0}")]
     Unreadable(String),
 }

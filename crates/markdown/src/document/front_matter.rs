@@ -1,17 +1,19 @@
-//! The YAML that opens a stored document.
+//! The YAML front matter at the start of a stored document.
 //!
-//! Every value is one double-quoted line, so nothing that a page says can add, end or change a field.
+//! Every value is one double-quoted line, so a page's text cannot add, end or change a field.
 
 use std::fmt::Write;
 
 use chrono::{DateTime, SecondsFormat, Utc};
+use url::Url;
 
-use crate::document::Document;
+use super::omitted::Omitted;
+use super::types::Document;
 use crate::text::is_invisible;
 
-/// How a document was obtained. A saved file has none of it but perhaps a URL.
+/// How a document was obtained. A converted file has at most a URL.
 #[derive(Clone, Copy, Debug, Default)]
-#[expect(missing_docs, reason = "the fields are the front matter's, by the same names")]
+#[expect(missing_docs, reason = "each field is the front matter's field of the same name")]
 pub struct Provenance<'a> {
     pub job_id: Option<&'a str>,
     pub source_url: Option<&'a str>,
@@ -27,6 +29,9 @@ impl Document {
         let metadata = &self.metadata;
         let mut yaml = Yaml(String::with_capacity(self.body.len() + 1024));
         yaml.0.push_str("---\nuntrusted_external_content: true\n");
+        if self.incomplete {
+            yaml.0.push_str("status: PARTIAL\n");
+        }
         yaml.text("job_id", provenance.job_id);
         yaml.text("source_url", provenance.source_url);
         yaml.text("final_url", provenance.final_url);
@@ -41,6 +46,8 @@ impl Document {
         yaml.text("description", metadata.description.as_deref());
         yaml.text("author", metadata.author.as_deref());
         yaml.text("published", metadata.published.as_deref());
+        yaml.text("next_url", self.next_url.as_ref().map(Url::as_str));
+        yaml.kinds(&self.omitted);
         if let Some(product) = &metadata.product {
             yaml.0.push_str("product:\n");
             yaml.text("  name", product.name.as_deref());
@@ -59,16 +66,46 @@ impl Document {
     }
 }
 
+/// Splits a stored document into its front matter, with the blank line after it, and its body.
+pub fn split_front_matter(document: &str) -> (&str, &str) {
+    const END: &str = "\n---\n\n";
+    let end = document.starts_with("---\n").then(|| document.find(END)).flatten();
+    document.split_at(end.map_or(0, |at| at + END.len()))
+}
+
+/// Replaces the values of top-level text fields in a stored document. Fields that it does not have are not added.
+pub fn replace_front_matter_fields(document: &str, fields: &[(&str, &str)]) -> String {
+    let (front_matter, body) = split_front_matter(document);
+    let mut yaml = Yaml(String::with_capacity(document.len()));
+    for line in front_matter.split_inclusive('\n') {
+        match fields.iter().find(|(key, _)| line.split_once(':').is_some_and(|(own, _)| own == *key)) {
+            Some((key, value)) => yaml.text(key, Some(value)),
+            None => yaml.0.push_str(line),
+        }
+    }
+    yaml.0 + body
+}
+
 struct Yaml(String);
 
 impl Yaml {
+    /// Lists each kind of omitted content once.
+    fn kinds(&mut self, omitted: &[Omitted]) {
+        let mut kinds: Vec<&str> = omitted.iter().map(|entry| entry.kind.as_str()).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        if !kinds.is_empty() {
+            _ = writeln!(self.0, "omitted: [{}]", kinds.join(", "));
+        }
+    }
+
     fn number(&mut self, key: &str, value: Option<u64>) {
         if let Some(value) = value {
             _ = writeln!(self.0, "{key}: {value}");
         }
     }
 
-    /// For the fields that programs expect in every document.
+    /// Writes `null` for a missing value, because programs expect the field in every document.
     fn always(&mut self, key: &str, value: Option<&str>) {
         match value {
             Some(_) => self.text(key, value),
@@ -82,7 +119,7 @@ impl Yaml {
         for c in value.chars().filter(|&c| !is_invisible(c)) {
             match c {
                 '"' | '\\' => self.0.extend(['\\', c]),
-                // Some readers split a document at the first three dashes, wherever they stand.
+                // Some parsers end the front matter at the first three dashes, even inside a value.
                 '-' if self.0.ends_with("--") => self.0.push_str("\\u002D"),
                 _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => {
                     _ = write!(self.0, "\\u{:04X}", c as u32)
@@ -91,5 +128,26 @@ impl Yaml {
             }
         }
         self.0.push_str("\"\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::omitted::OmittedKind;
+
+    #[test]
+    fn a_partial_document_says_so_and_lists_each_omitted_kind_once() {
+        let omitted = [OmittedKind::Frame, OmittedKind::Comments, OmittedKind::Frame].map(Omitted::new).to_vec();
+        let text =
+            Document { incomplete: true, omitted, ..Document::default() }.with_front_matter(&Provenance::default());
+        assert!(text.contains("\nstatus: PARTIAL\n") && text.contains("\nomitted: [comments, frame]\n"), "{text}");
+    }
+
+    #[test]
+    fn replacing_a_field_quotes_it_and_leaves_the_body_alone() {
+        let document = "---\njob_id: \"a\"\n---\n\njob_id: b\n---\n\n";
+        let replaced = replace_front_matter_fields(document, &[("job_id", "x\"\ny"), ("title", "z")]);
+        assert_eq!(split_front_matter(&replaced), ("---\njob_id: \"x\\\"\\u000Ay\"\n---\n\n", "job_id: b\n---\n\n"));
     }
 }

@@ -1,12 +1,16 @@
-//! What a conversion gives, whatever the format was.
+//! The result of a conversion, for every format.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::anchor::Anchor;
+use super::omitted::Omitted;
+
 /// A converted page or file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Document {
-    /// What the source says about itself.
+    /// The title, author and other facts about the source.
     pub metadata: Metadata,
     /// GitHub-flavoured Markdown, without front matter.
     pub body: String,
@@ -14,11 +18,19 @@ pub struct Document {
     pub images: Vec<Url>,
     /// What a reader should know about the conversion.
     pub warnings: Vec<String>,
-    /// Part of the text is probably missing, and a warning says why.
+    /// Part of the text is probably missing, and a warning says why. The result's status is then `PARTIAL`.
     pub incomplete: bool,
+    /// Content that the source is known to have and the body lacks.
+    pub omitted: Vec<Omitted>,
+    /// The next page, if this page is one of a series.
+    pub next_url: Option<Url>,
+    /// The targets of all of the page's `http` and `https` links, navigation included, in order and without repeats.
+    pub links: Vec<Url>,
+    /// The parts of the body that a URL's fragment can name.
+    pub anchors: Vec<Anchor>,
 }
 
-/// What a page or file says about itself. All of it is untrusted text.
+/// Facts that a page or file declares or shows about itself. All of them are untrusted text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Metadata {
     /// The title, without the site's name.
@@ -37,7 +49,7 @@ pub struct Metadata {
 
 /// A page's own product. Amounts are plain decimal strings, such as `1299.00`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the fields are the front matter's, by the same names")]
+#[expect(missing_docs, reason = "each field is the front matter's field of the same name")]
 pub struct Product {
     pub name: Option<String>,
     pub price: Option<String>,
