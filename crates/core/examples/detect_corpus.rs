@@ -50,7 +50,7 @@ fn main() -> ExitCode {
     }
     let Tally { pages, parsing, detecting, false_alarms, .. } = tally;
     println!(
-        "{pages:6} pages, each parsed in {:.2?} and judged in {:.2?} on average",
+        "{pages:6} pages, each parsed in {:.2?} and classified in {:.2?} on average",
         parsing / pages,
         detecting / pages
     );
@@ -92,7 +92,7 @@ impl Tally {
             println!("{id}\t{verdict:?}\t{visible} bytes visible, {labelled} labelled\t{url}");
         }
         self.pages += 1;
-        self.false_alarms += usize::from(matches!(verdict, Verdict::Challenge(_) | Verdict::LoginWall { .. }));
+        self.false_alarms += usize::from(matches!(verdict, Verdict::Challenge(_) | Verdict::LoginWall(_)));
         *self.verdicts.entry(format!("{verdict:?}")).or_default() += 1;
         Ok(())
     }

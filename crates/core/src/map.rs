@@ -2,32 +2,30 @@
 //!
 //! No page that is listed is visited. The requests go one after another, under one slot of the host.
 
+mod discovery;
 mod pages;
 mod sitemap;
-mod survey;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use hermes_markdown::{Options, Scope, search};
-use serde::Serialize;
-use tokio::sync::watch;
 use tokio::time::Instant;
 use url::Url;
 
+use self::discovery::{Discovered, Discovery};
+pub use self::pages::ListedPage;
 use self::pages::Pages;
-use self::survey::{Survey, Surveyed};
-use crate::address::{host_of, parse_url};
-use crate::crawler::Crawler;
-use crate::deadline::Deadline;
-use crate::errand::Errand;
-use crate::failure::Failure;
-use crate::gates::Patience;
-use crate::request::{ScrapeOptions, Tier};
+use crate::extract::Extractor;
+use crate::hosts::{Hosts, Requester, Subrequest};
+use crate::scrape::Scraper;
+use crate::sites::Sites;
+use crate::types::{Deadline, Failure, ScrapeOptions, Tier, WaitPolicy, parse_url};
 
 /// The whole call, within the minute after which MCP clients give up.
 const TIMEOUT: Duration = Duration::from_secs(50);
 /// How long the host's slot is held. Calls that queue behind it wait 30 s by default.
-const SURVEY_TIME: Duration = Duration::from_secs(25);
+const DISCOVERY_TIME: Duration = Duration::from_secs(25);
 /// A browser is not worth starting with less time than this.
 const RENDERING_TIME: Duration = Duration::from_secs(5);
 
@@ -52,28 +50,44 @@ pub struct SiteMap {
     pub warnings: Vec<String>,
 }
 
-/// A page as its site lists it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct ListedPage {
-    /// Its address.
-    pub url: String,
-    /// Its title, or the words of a link to it.
-    pub title: Option<String>,
-    /// When its sitemap says that it changed, in ISO 8601.
-    pub last_modified: Option<String>,
+pub(crate) struct Mapper {
+    pub hosts: Arc<Hosts>,
+    pub extractor: Arc<Extractor>,
+    pub scraper: Arc<Scraper>,
+    pub sites: Arc<Sites>,
 }
 
-impl Crawler {
-    /// Lists the pages of `url`'s site that its robots.txt allows. Dropping the future cancels the call.
+impl Mapper {
+    /// Lists the pages of `url`'s site that its robots.txt allows.
     pub async fn map_site(&self, url: &str, options: &MapOptions) -> Result<SiteMap, Failure> {
         let url = parse_url(url)?;
-        let deadline = Deadline::following(watch::channel(Instant::now() + TIMEOUT).1);
-        self.cooldowns.standing(&url, None).await.allows(Tier::Http)?;
-        let slot = self.gates.enter(host_of(&url), &deadline, Patience::Usual).await?;
-        let surveyed = Box::pin(Survey::run(Errand::new(self, deadline.within(SURVEY_TIME)), &url, options)).await;
-        slot.release().await;
+        let deadline = Deadline::fixed(Instant::now() + TIMEOUT);
+        // A start page that robots.txt forbids does not fail the map, so only the subrequests obey it.
+        let requester = Requester {
+            caller: options.caller.clone(),
+            session_id: None,
+            wait: WaitPolicy::Limited,
+            obeys_robots: false,
+        };
+        let permit = self.hosts.acquire(&url, Tier::Http, requester, deadline.clone()).await?;
+        let request = Subrequest {
+            deadline: deadline.within(DISCOVERY_TIME),
+            obeys_robots: true,
+            ..Subrequest::new(&permit, Tier::Http)
+        };
+        let discovered = Box::pin(Discovery::run(
+            &self.hosts,
+            &self.extractor,
+            &self.sites,
+            request,
+            &url,
+            options.query.as_deref(),
+            options.limit,
+        ))
+        .await;
+        permit.release().await;
 
-        let Surveyed { mut pages, page_url, mut failure, unfinished, mut warnings } = surveyed?;
+        let Discovered { mut pages, page_url, mut failure, unfinished, mut warnings } = discovered?;
         if let Some(page_url) = page_url.filter(|_| pages.len() <= 1 && deadline.left() > RENDERING_TIME) {
             failure = self.add_rendered_links(&page_url, options, &deadline, &mut pages).await.err();
         }
@@ -85,7 +99,7 @@ impl Crawler {
         }
         let truncated = unfinished || may_have_links || pages.len() > options.limit;
         let MapOptions { query, limit, .. } = options.clone();
-        let (pages, matched) = self.converter.run(move || pages.best(query.as_deref(), limit)).await?;
+        let (pages, matched) = self.extractor.run(move || pages.best(query.as_deref(), limit)).await?;
         if !matched {
             warnings.push("No address or title matches the query, so the pages are in their usual order".to_owned());
         }
@@ -101,20 +115,14 @@ impl Crawler {
         pages: &mut Pages,
     ) -> Result<(), Failure> {
         let options = ScrapeOptions {
-            caller: options.caller.clone(),
-            pinned: None,
-            force_refresh: false,
-            timeout: deadline.left(),
-            session_id: None,
             content: Options { scope: Scope::Page, include_images: false, ..Options::default() },
-            wait_for: None,
-            screenshot: false,
-            save_images: false,
+            ..ScrapeOptions::new(&options.caller, deadline.left())
         };
-        let page = Box::pin(self.crawl(url.as_str(), &options)).await.result?;
+        let page =
+            Box::pin(self.scraper.scrape(url.as_str(), &options, deadline.at(), WaitPolicy::Limited)).await.result?;
         pages.extend_time(deadline.at().into_std());
         pages.add(url.clone(), page.title.as_deref(), None);
-        for (address, words) in self.converter.run(move || search::links(&page.document)).await? {
+        for (address, words) in self.extractor.run(move || search::links(&page.document)).await? {
             url.join(&address).into_iter().for_each(|link| pages.add(link, Some(&words), None));
         }
         Ok(())

@@ -1,46 +1,26 @@
-//! Outcomes in the store: writing them, and reading them back.
+//! Stored results: saving an outcome, reading it back, and serving it from the cache.
+
+mod cache;
+mod details;
+mod rows;
+mod view;
+
+use std::time::Duration;
 
 use bytes::Bytes;
-use chrono::Utc;
-use hermes_store::ResultRow;
-use serde::{Deserialize, Serialize};
+use chrono::{DateTime, SubsecRound, Utc};
+use hermes_markdown::{Document, Provenance};
+use hermes_store::{ResultRow, Store};
 
-use crate::crawler::Crawler;
-use crate::failure::{Failure, Kind};
-use crate::id::is_id;
-use crate::outcome::{Outcome, SavedImage, ScrapedPage, Validators};
-use crate::request::Tier;
-
-/// The name of a result's document.
-pub const DOCUMENT_FILE: &str = "content.md";
-const SCREENSHOT_FILE: &str = "screenshot.jpg";
-
-/// Whose result it is, and which calls it answers.
-#[derive(Clone, Default)]
-pub(crate) struct Filing {
-    pub caller: String,
-    pub session_id: Option<String>,
-    pub cache_key: String,
-    pub pinned: Option<Tier>,
-}
-
-/// What a row holds beyond its columns, as JSON. This is a stored format: fields are only ever added.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Details {
-    pub pinned: Option<Tier>,
-    warnings: Vec<String>,
-    pub failure: Option<Failure>,
-    pub validators: Validators,
-    images: Option<Vec<SavedImage>>,
-    screenshot: bool,
-}
-
-impl Details {
-    pub fn of(row: &ResultRow) -> Self {
-        serde_json::from_str(&row.details).unwrap_or_default()
-    }
-}
+pub(crate) use self::cache::{Cached, answers_fragment, cache_key};
+use self::details::Details;
+pub use self::rows::DOCUMENT_FILE;
+pub(crate) use self::view::Viewer;
+pub use self::view::{Text, View};
+use crate::extract::Limits;
+use crate::types::{
+    Capture, Deadline, Failure, FailureKind, ImageFile, Outcome, Plan, ResultKey, ScrapedPage, is_id, new_id,
+};
 
 /// One of a result's files.
 pub struct ResultFile {
@@ -50,88 +30,136 @@ pub struct ResultFile {
     pub bytes: Bytes,
 }
 
-impl Crawler {
-    /// Stores an outcome, with the files of its saved images.
-    pub(crate) async fn save(
+/// The settings of [`Results`].
+pub(crate) struct ResultsConfig {
+    pub cache_ttl: Duration,
+    pub result_ttl: Duration,
+    pub max_inline_bytes: usize,
+    pub limits: Limits,
+}
+
+pub(crate) struct Results {
+    store: Store,
+    config: ResultsConfig,
+}
+
+impl Results {
+    pub fn new(config: ResultsConfig, store: Store) -> Self {
+        Self { store, config }
+    }
+
+    /// Stores a document as a new job.
+    ///
+    /// If the store fails, a page that fits in the answer is still returned, with a warning. A longer one is a failure,
+    /// because the caller could not read it to its end.
+    pub async fn save(
         &self,
-        outcome: &Outcome,
-        filing: &Filing,
-        mut files: Vec<(String, Bytes)>,
-    ) -> Result<(), Failure> {
-        let (page, failure) = (outcome.result.as_ref().ok(), outcome.result.as_ref().err());
-        if let Some(page) = page {
-            files.push((DOCUMENT_FILE.to_owned(), Bytes::copy_from_slice(page.document.as_bytes())));
-            files.extend(page.screenshot.clone().map(|picture| (SCREENSHOT_FILE.to_owned(), picture)));
-        }
-        let details = Details {
-            pinned: filing.pinned,
-            warnings: outcome.warnings.clone(),
-            failure: failure.cloned(),
-            validators: page.map(|page| page.validators.clone()).unwrap_or_default(),
-            images: page.and_then(|page| page.images.clone()),
-            screenshot: page.is_some_and(|page| page.screenshot.is_some()),
+        plan: &Plan,
+        capture: Capture,
+        document: Document,
+        images: Vec<ImageFile>,
+        deadline: &Deadline,
+    ) -> Outcome {
+        let mut outcome = match self.new_outcome(plan, capture, document, &images) {
+            Ok(outcome) => outcome,
+            Err(failure) => return self.save_failure(&plan.source_url, &plan.key, failure, deadline).await,
         };
-        let now = Utc::now();
-        let row = ResultRow {
-            job_id: outcome.job_id.clone(),
-            caller: filing.caller.clone(),
-            session_id: filing.session_id.clone(),
-            cache_key: filing.cache_key.clone(),
-            source_url: outcome.source_url.clone(),
-            final_url: page.map(|page| page.final_url.clone()),
-            title: page.and_then(|page| page.title.clone()),
-            status: outcome.status().to_owned(),
-            fetch_mode: page.map(|page| page.tier.name().to_owned()),
-            content_length: page.map_or(0, |page| page.document.len() as u64),
-            status_code: page.map(|page| page.status_code).or(failure.and_then(|failure| failure.status_code)),
-            error_code: failure.map(|failure| failure.kind.code().to_owned()),
-            error_message: failure.map(Failure::to_string),
-            details: serde_json::to_string(&details).expect("details are plain data"),
-            created_at: page.map_or(now, |page| page.fetched_at),
-            fresh_at: now,
-            expires_at: now + self.config.store.result_ttl,
-        };
-        Ok(self.store.put_result(&row, files).await?)
-    }
-
-    /// The outcome that a row stands for, or `None` if its files have gone.
-    pub(crate) async fn restore(&self, row: ResultRow) -> Result<Option<Outcome>, Failure> {
-        let details = Details::of(&row);
-        let result = if let Some(failure) = details.failure {
-            Err(failure)
-        } else {
-            let Some(bytes) = self.store.file(&row.job_id, DOCUMENT_FILE).await? else { return Ok(None) };
-            // After a power cut a file may be short, or have its length but end in zeros.
-            let is_whole = |text: &&str| text.len() as u64 == row.content_length && !text.ends_with('\0');
-            let whole = std::str::from_utf8(&bytes).ok().filter(is_whole);
-            let (Some(document), Some(tier)) = (whole, row.fetch_mode.as_deref().and_then(Tier::named)) else {
-                return Ok(None);
-            };
-            let screenshot =
-                if details.screenshot { self.store.file(&row.job_id, SCREENSHOT_FILE).await? } else { None };
-            if details.screenshot && screenshot.is_none() {
-                return Ok(None);
+        let saved = deadline.bound(rows::write(&self.store, &outcome, &plan.key, images, self.config.result_ttl)).await;
+        let too_slow = || Err(Failure::new(FailureKind::StoreUnavailable, "the store did not answer in time"));
+        let Err(failure) = saved.unwrap_or_else(too_slow) else { return outcome };
+        match &mut outcome.result {
+            Ok(page) if page.document.len() < self.config.max_inline_bytes => {
+                page.images.iter_mut().for_each(Vec::clear);
+                let cause = failure.cause;
+                outcome
+                    .warnings
+                    .push(format!("This result was not stored, so its job_id cannot be read again: {cause}"));
             }
-            Ok(ScrapedPage {
-                partial: row.status != "SUCCESS",
-                cached: true,
-                title: row.title,
-                final_url: row.final_url.unwrap_or_else(|| row.source_url.clone()),
-                tier,
-                status_code: row.status_code.unwrap_or(200),
-                fetched_at: row.created_at,
-                document: document.into(),
-                screenshot,
-                images: details.images,
-                validators: details.validators,
-            })
-        };
-        Ok(Some(Outcome { job_id: row.job_id, source_url: row.source_url, warnings: details.warnings, result }))
+            _ => outcome.result = Err(failure.noting("The page is too long to be returned without it")),
+        }
+        outcome
     }
 
-    /// A job of this caller's, as it ended.
+    fn new_outcome(
+        &self,
+        plan: &Plan,
+        capture: Capture,
+        document: Document,
+        images: &[ImageFile],
+    ) -> Result<Outcome, Failure> {
+        let (job_id, fetched_at) = (new_id("cr"), Utc::now().trunc_subsecs(3));
+        let provenance = Provenance {
+            job_id: Some(&job_id),
+            source_url: Some(&plan.source_url),
+            final_url: Some(capture.url.as_str()),
+            fetched_at: Some(fetched_at),
+            fetch_mode: Some(capture.tier.name()),
+            status_code: Some(capture.status),
+        };
+        let text = self.config.limits.finish(&document, &provenance)?;
+        let page = ScrapedPage {
+            partial: document.incomplete,
+            cached: false,
+            title: document.metadata.title,
+            final_url: capture.url.into(),
+            tier: capture.tier,
+            status_code: capture.status,
+            fetched_at,
+            document: text.into(),
+            screenshot: capture.screenshot,
+            images: plan.options.save_images.then(|| images.iter().map(|file| file.image.clone()).collect()),
+            validators: capture.validators,
+            no_store: capture.no_store,
+        };
+        Ok(Outcome { job_id, source_url: plan.source_url.clone(), warnings: document.warnings, result: Ok(page) })
+    }
+
+    /// Stores a failure as a new job. The answer holds the whole failure, so nothing is lost if the store fails.
+    pub async fn save_failure(
+        &self,
+        source_url: &str,
+        key: &ResultKey,
+        failure: Failure,
+        deadline: &Deadline,
+    ) -> Outcome {
+        let is_gone = matches!(failure.status_code, Some(404 | 410));
+        let outcome = Outcome::failed(source_url.to_owned(), failure);
+        let saving = async {
+            if is_gone {
+                cache::invalidate(&self.store, &key.cache_key, self.config.cache_ttl).await;
+            }
+            _ = rows::write(&self.store, &outcome, key, Vec::new(), self.config.result_ttl).await;
+        };
+        deadline.bound(saving).await;
+        outcome
+    }
+
+    /// Looks for a cached success that answers the plan.
+    pub async fn cached(&self, plan: &Plan) -> Cached {
+        cache::look_up(&self.store, plan, self.config.cache_ttl, self.config.result_ttl).await
+    }
+
+    /// The result of another process's fetch for the same request, if that ended after `since`.
+    pub async fn concurrent_result(&self, plan: &Plan, since: DateTime<Utc>) -> Option<Outcome> {
+        cache::concurrent_result(&self.store, plan, since).await
+    }
+
+    /// Makes a stale result fresh again, after the site has said that the page has not changed.
+    pub async fn renew(&self, outcome: Outcome) -> Outcome {
+        let now = Utc::now();
+        // If this fails, the next call revalidates again.
+        _ = self.store.renew_result(&outcome.job_id, now, now + self.config.result_ttl).await;
+        outcome
+    }
+
+    /// Makes a cached or shared outcome name the URL that this plan asked for.
+    pub async fn for_source_url(&self, outcome: Outcome, plan: &Plan) -> Outcome {
+        Outcome { source_url: plan.source_url.clone(), ..outcome }
+    }
+
+    /// One of the caller's jobs.
     pub async fn job(&self, job_id: &str, caller: &str) -> Result<Outcome, Failure> {
-        self.restore(self.row(job_id, caller).await?).await?.ok_or_else(file_gone)
+        rows::read(&self.store, self.row(job_id, caller).await?).await?.ok_or_else(rows::missing_file)
     }
 
     /// A job's document, or one of its saved images.
@@ -143,18 +171,14 @@ impl Crawler {
         }
         let images = Details::of(&self.row(job_id, caller).await?).images.unwrap_or_default();
         let Some(image) = images.into_iter().find(|image| image.name == name) else {
-            return Err(Failure::new(Kind::JobNotFound, "the job has no file of this name"));
+            return Err(Failure::new(FailureKind::JobNotFound, "the job has no file of this name"));
         };
-        let bytes = self.store.file(job_id, &image.name).await?.ok_or_else(file_gone)?;
+        let bytes = self.store.file(job_id, &image.name).await?.ok_or_else(rows::missing_file)?;
         Ok(ResultFile { mime_type: image.mime_type, bytes })
     }
 
     async fn row(&self, job_id: &str, caller: &str) -> Result<ResultRow, Failure> {
         let row = if is_id(job_id) { self.store.result(job_id, caller).await? } else { None };
-        row.ok_or_else(|| Failure::new(Kind::JobNotFound, "no stored result has this job_id"))
+        row.ok_or_else(|| Failure::new(FailureKind::JobNotFound, "no stored result has this job_id"))
     }
-}
-
-fn file_gone() -> Failure {
-    Failure::new(Kind::JobNotFound, "the job's file is missing from the store, or damaged")
 }

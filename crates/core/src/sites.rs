@@ -1,4 +1,4 @@
-//! What is known about particular sites: their challenges, and how one signs in to them.
+//! Site definitions: the challenge and the QR login of particular sites.
 
 pub(crate) mod fields;
 
@@ -6,6 +6,24 @@ use hermes_markdown::Selector;
 use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
+
+/// A verification path also matches when one of these words follows it, as in `/verify-phone`.
+const VERIFICATION_WORDS: [&str; 14] = [
+    "check",
+    "verif",
+    "valid",
+    "phone",
+    "mobile",
+    "sms",
+    "email",
+    "code",
+    "identity",
+    "device",
+    "account",
+    "challenge",
+    "handler",
+    "control",
+];
 
 /// The built-in sites, and those of the operator's file.
 #[derive(Clone, Debug)]
@@ -15,23 +33,23 @@ pub struct Sites(Vec<Site>);
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Site {
-    /// What it is called. A file's site replaces the built-in one of the same name.
+    /// Its name. A file's site replaces the built-in one of the same name.
     #[serde(deserialize_with = "fields::label")]
     pub name: String,
     /// Its domains, each with its subdomains. There is at least one.
     #[serde(deserialize_with = "fields::hosts")]
     pub domains: Vec<String>,
-    /// The marks of its own challenge.
+    /// The signature of its own challenge.
     pub challenge: Option<Challenge>,
     /// Its QR login.
     pub login: Option<Login>,
 }
 
-/// The marks of a site's own challenge. They count on any page of the site, however full.
+/// The signature of a site's own challenge. It counts on every page of the site, however much content that has.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Challenge {
-    /// The name that evidence gives.
+    /// The provider that `evidence` names.
     #[serde(deserialize_with = "fields::label")]
     pub provider: String,
     /// Elements that count when they are visible.
@@ -49,10 +67,10 @@ pub struct Login {
     /// The page that shows the code.
     #[serde(deserialize_with = "fields::web_url")]
     pub url: Url,
-    /// Being sent to one of these is a login wall.
+    /// A redirect to one of these is a login wall.
     #[serde(default, deserialize_with = "fields::hosts")]
     pub hosts: Vec<String>,
-    /// The code.
+    /// The QR code.
     #[serde(deserialize_with = "fields::css")]
     pub qr: String,
     /// Shown once the code has been scanned.
@@ -64,10 +82,13 @@ pub struct Login {
     /// Shown to someone who is signed in.
     #[serde(default, deserialize_with = "fields::optional_css")]
     pub signed_in: Option<String>,
-    /// Hosts that ask for further proof.
+    /// Cookies that only a user who is signed in has. One of them is enough.
+    #[serde(default)]
+    pub signed_in_cookies: Vec<String>,
+    /// Hosts that ask for further verification, such as a risk check.
     #[serde(default, deserialize_with = "fields::hosts")]
     pub verification_hosts: Vec<String>,
-    /// Parts of the paths that do, in lower case.
+    /// Parts of the paths that ask for it, in lower case.
     #[serde(default, deserialize_with = "fields::paths")]
     pub verification_paths: Vec<String>,
 }
@@ -85,7 +106,7 @@ impl Sites {
         Self(parse(include_str!("sites/built_in.toml")).expect("the built-in sites are valid"))
     }
 
-    /// The built-in sites with those of a TOML file, which take over any name or domain that they repeat.
+    /// The built-in sites with those of a TOML file, which replace any built-in name or domain that they repeat.
     /// An error names the line.
     pub fn with_file(text: &str) -> Result<Self, String> {
         let mut sites = parse(text.trim_start_matches('\u{feff}'))?;
@@ -131,24 +152,24 @@ impl Login {
         self.is_login_host(url) || is_on(url, &self.verification_hosts)
     }
 
-    /// Whether `url` may ask for further proof, by its host or its path. The query never counts. This is for the test of
-    /// a login's success, where a page that is missed becomes a session: `/verify` matches `/verify-phone`.
+    /// Whether the entry says how to recognise a user who is signed in.
+    pub fn names_proof(&self) -> bool {
+        self.signed_in.is_some() || !self.signed_in_cookies.is_empty()
+    }
+
+    /// Whether `url` asks for further verification, by its host or its path. The query never counts. `/security` matches
+    /// `/security/1`, `/security.html` and `/security-check`, but not `/security-cameras`.
     pub fn is_verification(&self, url: &Url) -> bool {
-        self.has_verification_mark(url, |_, _| true)
-    }
-
-    /// The same for a crawl, where a false match withholds a page. The match must end where a path's segment or a
-    /// file's name does: `/security` matches `/security.html`, but not `/security-cameras`.
-    pub fn is_surely_verification(&self, url: &Url) -> bool {
-        self.has_verification_mark(url, |part, rest| {
-            part.ends_with(['/', '.']) || rest.is_empty() || rest.starts_with(['/', '.', ';'])
-        })
-    }
-
-    fn has_verification_mark(&self, url: &Url, may_follow: fn(&str, &str) -> bool) -> bool {
         let path = url.path().to_ascii_lowercase();
+        let is_whole = |part: &str, rest: &str| {
+            let next_word = rest.trim_start_matches(['-', '_']);
+            part.ends_with(['/', '.'])
+                || rest.is_empty()
+                || rest.starts_with(['/', '.', ';'])
+                || VERIFICATION_WORDS.iter().any(|word| next_word.starts_with(word))
+        };
         let is_in_path =
-            |part: &String| path.match_indices(part.as_str()).any(|(at, _)| may_follow(part, &path[at + part.len()..]));
+            |part: &String| path.match_indices(part.as_str()).any(|(at, _)| is_whole(part, &path[at + part.len()..]));
         is_on(url, &self.verification_hosts) || self.verification_paths.iter().any(is_in_path)
     }
 }
@@ -169,12 +190,12 @@ pub(crate) fn is_within(host: &str, domain: &str) -> bool {
 }
 
 fn parse(text: &str) -> Result<Vec<Site>, String> {
-    let at = |offset: usize, fault: &str| {
-        format!("line {}: {fault}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
+    let at = |offset: usize, message: &str| {
+        format!("line {}: {message}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
     };
     let file: File = toml::from_str(text).map_err(|error| {
-        let (offset, fault) = (error.span().map_or(0, |span| span.start), error.message());
-        // For these slips the parser's own words suggest no mend.
+        let (offset, message) = (error.span().map_or(0, |span| span.start), error.message());
+        // For these common mistakes the parser's own message suggests no fix.
         let misspelt = ["[site]", "[sites]", "[[sites]]"].iter().filter_map(|header| text.find(header));
         let line = text.get(offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
         match misspelt
@@ -187,27 +208,31 @@ fn parse(text: &str) -> Result<Vec<Site>, String> {
                 at(offset, "TOML takes plain spaces, not wide or no-break ones")
             }
             None if text.trim_start().starts_with("```") => at(offset, "remove the Markdown fence around the TOML"),
-            None => at(offset, fault),
+            None => at(offset, message),
         }
     })?;
     let mut sites = Vec::new();
     for site in file.site {
         let (offset, site) = (site.span().start, site.into_inner());
-        if let Some(fault) = fault(&site, &sites) {
-            return Err(at(offset, &format!("the site {:?} {fault}", site.name)));
+        if let Some(message) = validate(&site, &sites) {
+            return Err(at(offset, &format!("the site {:?} {message}", site.name)));
         }
         sites.push(site);
     }
     Ok(sites)
 }
 
-fn fault(site: &Site, earlier: &[Site]) -> Option<String> {
+fn validate(site: &Site, earlier: &[Site]) -> Option<String> {
     let is_taken = |domain: &&String| earlier.iter().any(|other| other.domains.contains(domain));
     if site.domains.is_empty() {
         Some("needs at least one domain".into())
     } else if earlier.iter().any(|other| other.name.eq_ignore_ascii_case(&site.name)) {
         Some("is listed twice".into())
-    } else if site.challenge.as_ref().is_some_and(|marks| marks.selectors.is_empty() && marks.phrases.is_empty()) {
+    } else if site
+        .challenge
+        .as_ref()
+        .is_some_and(|challenge| challenge.selectors.is_empty() && challenge.phrases.is_empty())
+    {
         Some("has a challenge with neither selectors nor phrases".into())
     } else {
         site.domains.iter().find(is_taken).map(|domain| format!("lists {domain}, which an earlier site has"))

@@ -54,7 +54,7 @@ pub async fn serve(
 /// Serves a login's QR code. A person opens this URL in a browser, which has no token, so the id is the only secret.
 async fn qr_code(State(crawler): State<Crawler>, Path(login_id): Path<String>) -> Response {
     let never_cached = [(header::CACHE_CONTROL, "no-store")];
-    match crawler.login_picture(&login_id).await {
+    match crawler.login_qr_png(&login_id).await {
         Ok(Some(png)) => (never_cached, [(header::CONTENT_TYPE, "image/png")], png).into_response(),
         Ok(None) => (StatusCode::NOT_FOUND, never_cached, "No open login has this id.").into_response(),
         Err(_) => (StatusCode::SERVICE_UNAVAILABLE, never_cached, "The store is unavailable.").into_response(),

@@ -13,7 +13,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use hermes_core::sites::Sites;
-use hermes_core::{Config, CooldownLengths, GateLimits, Limits, SessionConfig, TierTimeouts, Worker};
+use hermes_core::{Config, CooldownLengths, Limits, SessionConfig, SlotLimits, TierTimeouts, Worker};
 use hermes_fetch::browser::BrowserConfig;
 use hermes_fetch::{GuardConfig, IpNet, Locale, ProxyDns};
 use hermes_markdown::{Source, decode_text};
@@ -131,7 +131,7 @@ fn read_config(env: &mut Reader) -> Config {
             ttl: env.get(PROFILE_TTL_SECONDS, positive_seconds),
             max_open_logins: env.get(MAX_ACTIVE_PROFILES, count) as u32,
         },
-        gates: GateLimits {
+        slots: SlotLimits {
             global: env.get(MAX_CONCURRENCY, count),
             per_host: env.get(MAX_PER_DOMAIN, count),
             wait: env.get(DOMAIN_WAIT_SECONDS, seconds),

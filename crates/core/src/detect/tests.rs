@@ -1,9 +1,10 @@
 //! Every page here is an imitation, written for the test.
 
+mod app_shells;
 mod challenges;
-mod shells;
 mod walls;
 
+use hermes_markdown::Page;
 use hermes_test_support::pages::{article, document};
 
 use super::*;
@@ -11,7 +12,7 @@ use super::*;
 const ASKED: &str = "https://www.orchard.test/orders/7";
 
 #[derive(Clone)]
-struct Answer {
+struct Response {
     html: Option<String>,
     asked: &'static str,
     url: Option<&'static str>,
@@ -21,17 +22,17 @@ struct Answer {
     policy: Policy,
 }
 
-fn html(html: impl Into<String>) -> Answer {
+fn html(html: impl Into<String>) -> Response {
     let (headers, policy) = Default::default();
-    Answer { html: Some(html.into()), asked: ASKED, url: None, status: 200, headers, rendered: false, policy }
+    Response { html: Some(html.into()), asked: ASKED, url: None, status: 200, headers, rendered: false, policy }
 }
 
-fn page(title: &str, body: &str) -> Answer {
+fn page(title: &str, body: &str) -> Response {
     html(document(title, "", body))
 }
 
 /// `body` inside a menu, a cookie notice and a footer that have more text than the threshold for a short page.
-fn dressed(body: &str) -> Answer {
+fn with_menus(body: &str) -> Response {
     let links: String = (0..90).map(|n| format!("<li><a href='/d/{n}'>Department {n}</a></li>")).collect();
     let top =
         format!("<header><a href='/'>Orchard</a><input name='s' type='search'><nav><ul>{links}</ul></nav></header>");
@@ -39,7 +40,7 @@ fn dressed(body: &str) -> Answer {
     page("Orchard", &format!("{top}{body}{notice}<div class='site-footer'><ul>{links}</ul><input type='email'></div>"))
 }
 
-impl Answer {
+impl Response {
     fn status(self, status: u16) -> Self {
         Self { status, ..self }
     }
@@ -73,12 +74,12 @@ impl Answer {
     }
 }
 
-/// Reports every answer whose verdict is not the one written beside it.
+/// Reports every response whose verdict is not the one written beside it.
 #[track_caller]
-fn check(cases: impl IntoIterator<Item = (&'static str, Answer)>) {
-    let mut faults = Vec::new();
-    for (number, (expected, answer)) in (1..).zip(cases) {
-        let found = match answer.verdict() {
+fn check(cases: impl IntoIterator<Item = (&'static str, Response)>) {
+    let mut errors = Vec::new();
+    for (number, (expected, response)) in (1..).zip(cases) {
+        let found = match response.verdict() {
             Verdict::Content => "content".into(),
             Verdict::Thin(reason) => reason.into(),
             Verdict::Refused(None) => "refused".into(),
@@ -86,23 +87,24 @@ fn check(cases: impl IntoIterator<Item = (&'static str, Answer)>) {
             Verdict::Interstitial(evidence) => format!("wait for {}", evidence.provider),
             Verdict::Challenge(evidence) => format!("challenge by {}", evidence.provider),
             Verdict::RetryLater(wait) => format!("retry in {wait:?}"),
-            Verdict::LoginWall { listed: true } => "listed wall".into(),
-            Verdict::LoginWall { listed: false } => "wall".into(),
+            Verdict::LoginWall(Wall::ListedHost) => "listed wall".into(),
+            Verdict::LoginWall(Wall::LoginPage) => "login page".into(),
+            Verdict::LoginWall(Wall::Form) => "wall".into(),
             Verdict::HttpError => "error".into(),
         };
         if found != expected {
-            faults.push(format!("case {number}: {found}, not {expected}: {:.300}", answer.html.unwrap_or_default()));
+            errors.push(format!("case {number}: {found}, not {expected}: {:.300}", response.html.unwrap_or_default()));
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(errors.is_empty(), "{}", errors.join("\n"));
 }
 
 #[test]
-fn statuses() {
+fn each_status_code_gets_its_verdict() {
     let full = || html(article(""));
-    let file = || Answer { html: None, ..full() };
+    let file = || Response { html: None, ..full() };
     let ruled = |status| {
-        Answer { policy: Policy { escalate_status_codes: vec![418], ..Policy::default() }, ..full() }.status(status)
+        Response { policy: Policy { escalate_status_codes: vec![418], ..Policy::default() }, ..full() }.status(status)
     };
     check([
         ("content", full()),
@@ -110,7 +112,9 @@ fn statuses() {
         ("refused", full().status(403)),
         ("refused", file().status(429)),
         ("refused", full().status(429).header("retry-after", "soon")),
-        ("refused", full().status(503).header("retry-after", "30")),
+        ("retry in 30s", full().status(503).header("retry-after", "30")),
+        ("wait for cloudflare", html("").status(503).header("retry-after", "8").header("cf-mitigated", "challenge")),
+        ("error", html("").status(204)),
         ("refused", full().status(403).header("server", "cloudflare")),
         ("retry in 30s", full().status(429).header("retry-after", "30").header("cf-mitigated", "challenge")),
         ("error", full().status(404)),
@@ -126,7 +130,7 @@ fn statuses() {
 #[test]
 fn retry_after_in_seconds_or_as_a_date() {
     let now = "2026-03-01T12:00:00Z".parse().unwrap();
-    let wait = |answer: Answer| retry_after(&answer.headers, now).map(|wait| wait.as_secs());
+    let wait = |response: Response| retry_after(&response.headers, now).map(|wait| wait.as_secs());
     for (value, expected) in [
         (" 120 ", Some(120)),
         ("0", Some(1)),

@@ -1,4 +1,4 @@
-//! QR codes: reading them from a picture, and drawing them again.
+//! QR codes: decoding them from an image, and drawing them again.
 //!
 //! A code that is drawn from its payload is sharp, has a margin, takes a few hundred bytes, and can show nothing but
 //! what was checked.
@@ -11,12 +11,12 @@ use qrcode::{Color, EcLevel, QrCode};
 const PNG_MARGIN: usize = 4;
 /// A smaller one, which phones still read, lets the code of a usual login fit in 24 lines.
 const TEXT_MARGIN: usize = 2;
-/// One byte of a one-bit picture.
+/// One byte of a one-bit PNG.
 const MODULE_PIXELS: usize = 8;
 
-/// A code in a picture.
+/// A QR code in an image.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Spotted {
+pub(super) struct DetectedQr {
     pub payload: String,
     /// Its middle, in pixels.
     pub centre: (i32, i32),
@@ -24,14 +24,14 @@ pub(super) struct Spotted {
     pub size: i32,
 }
 
-/// A picture in shades of grey.
-pub(super) struct Picture {
+/// A greyscale image.
+pub(super) struct GreyImage {
     width: usize,
     height: usize,
     shades: Vec<u8>,
 }
 
-impl Picture {
+impl GreyImage {
     pub fn from_png(png: &[u8]) -> Option<Self> {
         let mut decoder = png::Decoder::new(Cursor::new(png));
         decoder.set_transformations(png::Transformations::normalize_to_color8());
@@ -48,8 +48,8 @@ impl Picture {
         Some(Self { width: frame.width as usize, height: frame.height as usize, shades })
     }
 
-    /// The codes that can be read, largest first. Each way of looking is tried until one finds a `wanted` code.
-    pub fn codes(&self, wanted: impl Fn(&Spotted) -> bool) -> Vec<Spotted> {
+    /// The codes that can be read, largest first. Each zoom and polarity is tried until one finds a `wanted` code.
+    pub fn codes(&self, wanted: impl Fn(&DetectedQr) -> bool) -> Vec<DetectedQr> {
         // The reader needs about three pixels to a module, and dark modules on a light ground.
         let ways = [(1, false), (2, false), (1, true), (2, true)];
         let mut found = ways.into_iter().map(|(zoom, inverted)| {
@@ -67,9 +67,9 @@ impl Picture {
         self.shades.chunks(self.width).filter(|row| edges(row) >= 8).count() * 2 > self.height
     }
 
-    fn read(&self, zoom: usize, inverted: bool) -> Vec<Spotted> {
+    fn read(&self, zoom: usize, inverted: bool) -> Vec<DetectedQr> {
         let shade = |x: usize, y: usize| {
-            // With a zoom of 2, every other pixel lies between two of the picture's.
+            // With a zoom of 2, every other pixel lies between two of the image's.
             let (left, top) = (x / zoom, y / zoom);
             let (right, bottom) = (x.div_ceil(zoom).min(self.width - 1), y.div_ceil(zoom).min(self.height - 1));
             let at = |x: usize, y: usize| u16::from(self.shades[y * self.width + x]);
@@ -80,7 +80,7 @@ impl Picture {
         let spot = |grid: rqrr::Grid<_>| {
             let [one, _, opposite, _] = grid.bounds;
             let zoom = zoom as i32;
-            Some(Spotted {
+            Some(DetectedQr {
                 payload: grid.decode().ok()?.1,
                 centre: ((one.x + opposite.x) / 2 / zoom, (one.y + opposite.y) / 2 / zoom),
                 size: (one.x - opposite.x).abs().max((one.y - opposite.y).abs()) / zoom,
@@ -108,7 +108,7 @@ pub struct Drawing {
 impl Drawing {
     /// None if the payload is too long for a code.
     pub fn of(payload: &str) -> Option<Self> {
-        // A screen has no dirt to correct for, and the lowest level gives the fewest modules.
+        // A screen needs little error correction, and the lowest level gives the fewest modules.
         let code = QrCode::with_error_correction_level(payload, EcLevel::L).ok()?;
         Some(Self { side: code.width(), modules: code.into_colors() })
     }
@@ -156,20 +156,20 @@ mod tests {
     const PAYLOAD: &str =
         "https://login.m.shop.test/qrcodeCheck.htm?lgToken=0f1e2d3c4b5a69788796a5b4c3d2e1f0&open=Notification";
 
-    fn picture(width: usize, height: usize, shade: impl Fn(usize, usize) -> u8) -> Picture {
-        Picture { width, height, shades: (0..width * height).map(|at| shade(at % width, at / width)).collect() }
+    fn image(width: usize, height: usize, shade: impl Fn(usize, usize) -> u8) -> GreyImage {
+        GreyImage { width, height, shades: (0..width * height).map(|at| shade(at % width, at / width)).collect() }
     }
 
-    fn payloads(codes: Vec<Spotted>) -> Vec<String> {
+    fn payloads(codes: Vec<DetectedQr>) -> Vec<String> {
         codes.into_iter().map(|code| code.payload).collect()
     }
 
     #[test]
-    fn the_png_is_small_and_says_the_payload() {
+    fn the_png_is_small_and_holds_the_payload() {
         for payload in [PAYLOAD, "https://shop.test/扫码?k=1", "7"] {
             let png = Drawing::of(payload).unwrap().png();
             assert!(png.len() < 800, "{} bytes", png.len());
-            assert_eq!(payloads(Picture::from_png(&png).unwrap().codes(|_| true)), [payload]);
+            assert_eq!(payloads(GreyImage::from_png(&png).unwrap().codes(|_| true)), [payload]);
         }
     }
 
@@ -179,7 +179,7 @@ mod tests {
             let text = Drawing::of(PAYLOAD).unwrap().text(background);
             let lines: Vec<Vec<char>> = text.lines().map(|line| line.chars().collect()).collect();
             assert!(lines.len() < 24);
-            let screen = picture(6 * (lines[0].len() + 10), 12 * (lines.len() + 4), |x, y| {
+            let screen = image(6 * (lines[0].len() + 10), 12 * (lines.len() + 4), |x, y| {
                 let cell = lines.get((y / 12).wrapping_sub(2)).and_then(|line| line.get((x / 6).wrapping_sub(5)));
                 match (cell, y % 12 < 6) {
                     (Some('█'), _) | (Some('▀'), true) | (Some('▄'), false) => ink,
@@ -195,7 +195,7 @@ mod tests {
         let code = Drawing::of(PAYLOAD).unwrap();
         for (tenths_of_a_pixel, dark, light) in [(20, 0, 255), (27, 0, 255), (40, 150, 240), (40, 235, 25)] {
             let module = |at: usize| at * 10 / tenths_of_a_pixel;
-            let shown = picture(240, 240, |x, y| if code.is_dark(module(x), module(y), 6) { dark } else { light });
+            let shown = image(240, 240, |x, y| if code.is_dark(module(x), module(y), 6) { dark } else { light });
             assert_eq!(payloads(shown.codes(|_| true)), [PAYLOAD], "{tenths_of_a_pixel} {dark} {light}");
         }
     }
@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn the_largest_of_several_codes_comes_first() {
         let [small, large] = ["https://shop.test/app", PAYLOAD].map(|payload| Drawing::of(payload).unwrap());
-        let page = picture(500, 260, |x, y| {
+        let page = image(500, 260, |x, y| {
             let dark = if x < 200 { small.is_dark(x / 4, y / 4, 4) } else { large.is_dark((x - 200) / 5, y / 5, 4) };
             if dark { 0 } else { 255 }
         });
@@ -213,11 +213,11 @@ mod tests {
 
     #[test]
     fn a_placeholder_is_not_taken_for_a_code_of_another_kind() {
-        assert!(Picture::from_png(&Drawing::of(PAYLOAD).unwrap().png()).unwrap().is_patterned());
-        let ring = picture(200, 200, |x, y| {
+        assert!(GreyImage::from_png(&Drawing::of(PAYLOAD).unwrap().png()).unwrap().is_patterned());
+        let ring = image(200, 200, |x, y| {
             if (3600..4900).contains(&(x.abs_diff(100).pow(2) + y.abs_diff(100).pow(2))) { 0 } else { 255 }
         });
         assert!(!ring.is_patterned() && ring.codes(|_| true).is_empty());
-        assert!(Picture::from_png(b"not a picture").is_none());
+        assert!(GreyImage::from_png(b"not an image").is_none());
     }
 }

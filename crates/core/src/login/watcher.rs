@@ -1,47 +1,51 @@
 //! The task that holds a login's page, and writes what it sees to the store.
 //!
-//! Callers never talk to it. They read and cancel the login's row, so it finishes whether or not anybody asks, and any
-//! replica can answer for it.
+//! Callers only read and update the login's row. So a login finishes even if nobody polls it, and any replica can report
+//! its state.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
-use hermes_fetch::browser::{Tab, TabOptions};
-use hermes_store::{Lease, LoginProgress, LoginRow, LoginStatus};
+use hermes_fetch::browser::{Browsers, SiteState, Tab, TabOptions};
+use hermes_store::{Lease, LoginProgress, LoginRow, LoginStatus, Store};
 use secrecy::ExposeSecret;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::course::{Course, Sighting};
+use super::blockers::Blockers;
 use super::finder::Finder;
-use super::obstacles::Obstacles;
-use super::place::{Place, Sight, page, place};
-use crate::address::host_of;
-use crate::crawler::Crawler;
-use crate::failure::{Failure, Kind};
-use crate::sessions::Scope;
-use crate::sites::{Login, Site};
+use super::proof::{LoginPageState, visitor_state};
+use super::stage::{PageSignals, Stage, page, stage};
+use super::state::{LoginSample, LoginState, NOT_SIGNED_IN};
+use crate::sessions::{Scope, Sessions};
+use crate::sites::{Login, Site, Sites};
+use crate::types::host_of;
+use crate::types::{Failure, FailureKind};
 
 /// How long the browser and the login page may take to open.
-const OPENING: Duration = Duration::from_secs(30);
-/// The pauses between looks, while a caller waits for the first code and afterwards.
-const EAGER: Duration = Duration::from_millis(300);
-const CALM: Duration = Duration::from_millis(700);
-/// A page that is busy or on its way elsewhere answers late or never.
-const ONE_LOOK: Duration = Duration::from_secs(15);
-const CHECK_FOR_CANCEL: Duration = Duration::from_millis(400);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
+/// The time between samples, while a caller waits for the first code and afterwards.
+const STARTING_INTERVAL: Duration = Duration::from_millis(300);
+const INTERVAL: Duration = Duration::from_millis(700);
+/// A page that is busy or navigating may answer late or never.
+const SAMPLE_TIMEOUT: Duration = Duration::from_secs(15);
+const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(400);
 
 pub(super) struct Watcher {
-    pub crawler: Crawler,
+    pub store: Store,
+    pub browsers: Browsers,
+    pub sessions: Arc<Sessions>,
+    pub sites: Arc<Sites>,
     pub site: Site,
     pub login: Login,
     pub row: LoginRow,
 }
 
 impl Watcher {
-    /// Runs until the login has ended. If this task dies, the lease lapses, and the store ends the login.
+    /// Runs until the login has ended. If this task dies, the lease expires, and the store ends the login.
     pub async fn run(self, lease: Lease) {
-        let (store, began) = (&self.crawler.store, Instant::now());
+        let (store, began) = (&self.store, Instant::now());
         let failed = |failure: Failure| LoginProgress {
             status: LoginStatus::Failed,
             message: Some(failure.cause),
@@ -65,80 +69,99 @@ impl Watcher {
     }
 
     async fn watch(&self) -> Result<(), Failure> {
-        let too_slow = || Failure::new(Kind::Timeout, format!("{} did not answer in time", host_of(&self.login.url)));
-        let tab = timeout(OPENING, self.open()).await.map_err(|_| too_slow())??;
-        let (mut course, mut finder) = (Course::new(), Finder::new(&self.site, &self.login.qr));
-        let mut obstacles = Obstacles::new(&self.crawler, &self.site);
+        let tab =
+            timeout(OPEN_TIMEOUT, self.open()).await.map_err(|_| Failure::no_response(host_of(&self.login.url)))??;
+        let (mut state, mut finder) = (LoginState::new(), Finder::new(&self.site, &self.login.qr));
+        let mut blockers = Blockers::new(&self.sites, &self.site);
         let (began, mut published) = (Instant::now(), LoginProgress::default());
+        let mut login_page = LoginPageState::default();
         loop {
-            let nothing = Sighting { place: Place::Nowhere, url: None, code: None, challenged: false, cookies: 0 };
-            let looking = self.look(&tab, &course, &mut finder, &mut obstacles);
-            let sighting = timeout(ONE_LOOK, looking).await.unwrap_or(Ok(nothing))?;
-            course.advance(sighting, began.elapsed(), self.time_left());
-            match course.progress.status {
-                LoginStatus::Success => return self.seal(&tab).await,
+            let nothing =
+                LoginSample { stage: Stage::Navigating, url: None, code: None, challenged: false, cookies: 0 };
+            let sampling = self.sample(&tab, &state, &mut finder, &mut blockers);
+            let sample = timeout(SAMPLE_TIMEOUT, sampling).await.unwrap_or(Ok(nothing))?;
+            let is_on_login_page = matches!(sample.stage, Stage::Waiting | Stage::Scanned);
+            state.advance(sample, began.elapsed(), self.time_left());
+            if is_on_login_page && state.code_page.is_some() && !self.login.names_proof() {
+                self.record_login_page(&tab, &mut login_page).await;
+            }
+            match state.progress.status {
+                LoginStatus::Success => return self.save_session(&tab, &login_page).await,
                 status if !status.is_open() => {
-                    self.publish_end(&course.progress).await;
+                    self.publish_end(&state.progress).await;
                     return Ok(());
                 }
                 _ => {}
             }
-            // While the store fails, each later look tries again.
-            if published != course.progress && self.publish(&course.progress).await.is_ok() {
-                published = course.progress.clone();
+            // While the store is failing, this is retried after each sample.
+            if published != state.progress && self.publish(&state.progress).await.is_ok() {
+                published = state.progress.clone();
             }
-            sleep(if published.status == LoginStatus::Starting { EAGER } else { CALM }).await;
+            sleep(if published.status == LoginStatus::Starting { STARTING_INTERVAL } else { INTERVAL }).await;
         }
     }
 
     async fn open(&self) -> Result<Tab, Failure> {
-        let options = TabOptions { stealth: true, load_images: true, long_lived: true, state: None };
-        let tab = self.crawler.browsers.open(options).await.map_err(|error| {
+        let options = TabOptions { stealth: true, load_images: true, long_lived: true, ..TabOptions::default() };
+        let tab = self.browsers.open(options).await.map_err(|error| {
             Failure::from(error)
                 .noting("A login needs Chromium, Chrome or Edge: install one, or name it in BROWSER_PATH")
         })?;
         tab.go_to(&self.login.url).await.map_err(|error| match Failure::from(error) {
-            failure if failure.kind == Kind::ClosedAddress => failure.noting("ALLOW_PRIVATE_NETWORKS can open it"),
+            failure if failure.kind == FailureKind::BlockedAddress => {
+                failure.noting("ALLOW_PRIVATE_NETWORKS can allow it")
+            }
             failure => failure,
         })?;
         // Other errors may be an interstitial that clears itself.
         if let Some(status @ (404 | 410)) = tab.status() {
             return Err(
-                Failure::http_error(status).noting("If its login page has moved, SITES_FILE can mend the entry")
+                Failure::http_error(status).noting("If its login page has moved, SITES_FILE can correct the entry")
             );
         }
         Ok(tab)
     }
 
-    async fn look(
+    async fn sample(
         &self,
         tab: &Tab,
-        course: &Course,
+        state: &LoginState,
         finder: &mut Finder<'_>,
-        obstacles: &mut Obstacles<'_>,
-    ) -> Result<Sighting, Failure> {
+        blockers: &mut Blockers<'_>,
+    ) -> Result<LoginSample, Failure> {
         let (url, status) = (tab.url(), tab.status());
         let Login { scanned, expired, signed_in, .. } = &self.login;
         let (scanned, expired, signed_in) =
             tokio::try_join!(shows(tab, scanned), shows(tab, expired), shows(tab, signed_in))?;
-        let mut sight = Sight { url: url.clone(), status, scanned, expired, signed_in, barred: false };
-        let judge = |sight: &Sight| place(&self.site, &self.login, course.code_page.as_ref(), sight);
+        let mut signals = PageSignals {
+            url: url.clone(),
+            status,
+            scanned,
+            expired,
+            signed_in,
+            has_signed_in_cookie: false,
+            blocked: false,
+        };
+        if state.code_page.is_some() && !self.login.signed_in_cookies.is_empty() {
+            signals.has_signed_in_cookie = self.has_signed_in_cookie(tab).await?;
+        }
+        let stage_of = |signals: &PageSignals| stage(&self.site, &self.login, state.code_page.as_ref(), signals);
 
-        // The costly questions are asked only where their answers matter.
-        let (mut code, mut cookies, handed_out) = (None, 0, course.code_page.is_some());
-        if !handed_out || judge(&sight) == Place::Waiting {
-            code = finder.find(tab, handed_out).await?;
-        } else if judge(&sight) == Place::SignedIn {
-            sight.barred = obstacles.bar_the_way(tab).await?;
+        // The costly checks run only at the stages where their results matter.
+        let (mut code, mut cookies, published) = (None, 0, state.code_page.is_some());
+        if !published || stage_of(&signals) == Stage::Waiting {
+            code = finder.find(tab, published).await?;
+        } else if matches!(stage_of(&signals), Stage::SignedIn | Stage::Unproven) {
+            signals.blocked = blockers.block_landing_page(tab).await?;
             cookies = self.digest(tab).await?;
         }
-        let is_at_login = !handed_out || matches!(judge(&sight), Place::Waiting | Place::Scanned);
-        let challenged = is_at_login && obstacles.include_a_challenge(tab).await?;
-        // What was seen across a navigation belongs to neither page.
+        let is_at_login = !published || matches!(stage_of(&signals), Stage::Waiting | Stage::Scanned);
+        let challenged = is_at_login && blockers.login_page_has_challenge(tab).await?;
+        // A sample that spans a navigation describes neither page.
         if tab.url().as_ref().map(page) != url.as_ref().map(page) {
-            (sight, code) = (Sight::default(), None);
+            (signals, code) = (PageSignals::default(), None);
         }
-        Ok(Sighting { place: judge(&sight), url, code, challenged, cookies })
+        Ok(LoginSample { stage: stage_of(&signals), url, code, challenged, cookies })
     }
 
     async fn digest(&self, tab: &Tab) -> Result<u64, Failure> {
@@ -150,38 +173,73 @@ impl Watcher {
         Ok(digest.finish())
     }
 
-    async fn seal(&self, tab: &Tab) -> Result<(), Failure> {
+    async fn has_signed_in_cookie(&self, tab: &Tab) -> Result<bool, Failure> {
+        Ok(tab.cookies().await?.iter().any(|cookie| {
+            self.login.signed_in_cookies.contains(&cookie.name)
+                && self.site.covers(&cookie.domain)
+                && !cookie.value.expose_secret().is_empty()
+        }))
+    }
+
+    /// Storage is costly to read, so after the first time only the cookies are recorded.
+    async fn record_login_page(&self, tab: &Tab, login_page: &mut LoginPageState) {
+        let reading = async {
+            if login_page.is_empty() {
+                return tab.site_state(|_| true).await;
+            }
+            Ok(SiteState { cookies: tab.cookies().await?, local_storage: Vec::new(), identity: None })
+        };
+        if let Ok(Ok(state)) = timeout(SAMPLE_TIMEOUT, reading).await {
+            login_page.record(&state);
+        }
+    }
+
+    /// Compares the browser's state with a fresh visitor's. What only the login host holds signs nobody in to the site.
+    async fn differs_from_visitor(
+        &self,
+        tab: &Tab,
+        state: &SiteState,
+        login_page: &LoginPageState,
+    ) -> Result<bool, Failure> {
+        let Some(landing) = tab.url() else { return Ok(false) };
+        let visitor = timeout(OPEN_TIMEOUT, visitor_state(&self.browsers, &landing)).await;
+        let visitor = visitor.map_err(|_| Failure::no_response(host_of(&landing)))??;
+        let mut state = state.clone();
+        state.cookies.retain(|cookie| !self.login.hosts.contains(&cookie.domain));
+        state.local_storage.retain(|kept| !kept.origin.parse().is_ok_and(|origin| self.login.is_login_host(&origin)));
+        Ok(login_page.proves_sign_in(&state, &visitor))
+    }
+
+    async fn save_session(&self, tab: &Tab, login_page: &LoginPageState) -> Result<(), Failure> {
         let scope = Scope::new(&self.site.domains);
         let state = scope.confine(tab.site_state(|_| true).await?);
-        if state.cookies.is_empty() && state.local_storage.is_empty() {
-            return Err(Failure::new(
-                Kind::LoginInitFailed,
-                "The site left its login page without signing anybody in.",
-            ));
+        let is_empty = state.cookies.is_empty() && state.local_storage.is_empty();
+        if is_empty || !self.login.names_proof() && !self.differs_from_visitor(tab, &state, login_page).await? {
+            return Err(Failure::new(FailureKind::LoginInitFailed, NOT_SIGNED_IN));
         }
-        let session = self.crawler.new_session(&self.row.caller, &scope, &state).await?;
-        // The user has done their part, so a store that fails is tried until the login's time is up.
-        while self.crawler.store.complete_login(&self.row.login_id, &session).await.is_err() {
-            sleep(CALM).await;
+        let session = self.sessions.create(&self.row.caller, &scope, &state).await?;
+        // The user has already signed in, so a failing store is retried until the login expires.
+        while self.store.complete_login(&self.row.login_id, &session).await.is_err() {
+            sleep(INTERVAL).await;
         }
         Ok(())
     }
 
     async fn publish(&self, progress: &LoginProgress) -> Result<bool, hermes_store::Error> {
-        self.crawler.store.update_login(&self.row.login_id, progress).await
+        self.store.update_login(&self.row.login_id, progress).await
     }
 
     async fn publish_end(&self, progress: &LoginProgress) {
         while self.publish(progress).await.is_err() {
-            sleep(CALM).await;
+            sleep(INTERVAL).await;
         }
     }
 
     /// Returns once the row says that the login has ended, as it does after a cancel on any replica.
     async fn ended_elsewhere(&self) {
         loop {
-            sleep(CHECK_FOR_CANCEL).await;
-            if let Ok(row) = self.crawler.store.login(&self.row.login_id).await
+            sleep(CANCEL_CHECK_INTERVAL).await;
+            if let Ok(row) = self.store.login(&self.row.login_id).await
                 && row.is_none_or(|row| !row.progress.status.is_open())
             {
                 return;

@@ -7,17 +7,28 @@ use std::time::Instant;
 use hermes_markdown::formats::one_line;
 use hermes_markdown::search;
 use percent_encoding::percent_decode_str;
+use serde::Serialize;
 use url::{Position, Url};
 
-use super::ListedPage;
-use crate::address::{self, host_of, normalised};
-use crate::robots::Rules;
+use crate::hosts::Rules;
+use crate::types::{check_url, host_of, normalised};
 
 const MAX_PAGES: usize = 100_000;
 const MAX_KEPT_BYTES: usize = 16 << 20;
 /// The sitemap protocol's own limit.
 const MAX_URL_BYTES: usize = 2048;
 const MAX_TITLE_BYTES: usize = 200;
+
+/// A page as its site lists it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ListedPage {
+    /// Its address.
+    pub url: String,
+    /// Its title, or the words of a link to it.
+    pub title: Option<String>,
+    /// When its sitemap says that it changed, in ISO 8601.
+    pub last_modified: Option<String>,
+}
 /// Files that have no text to read.
 const ASSETS: &str = "png jpg jpeg gif webp avif svg ico css js mjs woff woff2 mp3 mp4 webm mov zip gz tgz exe dmg apk";
 
@@ -78,7 +89,7 @@ impl Pages {
         let is_asset = ASSETS.split(' ').any(|asset| asset.eq_ignore_ascii_case(extension));
         let own = || self.sites.iter().rev().filter(|(site, _)| site_of(site) == site_of(&url));
         let Some((_, rules)) = own().find(|(site, _)| site.origin() == url.origin()).or(own().next()) else { return };
-        if is_asset || url.as_str().len() > MAX_URL_BYTES || address::check(&url).is_err() {
+        if is_asset || url.as_str().len() > MAX_URL_BYTES || check_url(&url).is_err() {
             return;
         }
         if self.list.len() >= MAX_PAGES || self.bytes > MAX_KEPT_BYTES || Instant::now() > self.until {

@@ -1,26 +1,25 @@
 //! Cookies that a user has exported from their own browser.
 //!
-//! The format is known by the content, never by the file's name. An error names a line and a field but quotes nothing,
+//! The format is detected from the content, never from the file's name. An error names a line and a field but quotes nothing,
 //! since any part of the file may be a secret.
 
+mod fields;
 mod json;
 mod netscape;
 
 use std::collections::BTreeSet;
 
-use chrono::{DateTime, NaiveDateTime};
 use hermes_fetch::Cookie;
-use hermes_fetch::browser::{OriginStorage, SiteState};
+use hermes_fetch::browser::SiteState;
 use secrecy::ExposeSecret;
 
+use self::fields::{Contents, FORMATS};
 use super::scope::{Scope, is_public_suffix};
-use crate::address::parse_host;
 
 /// The largest export that is read.
 pub const MAX_EXPORT_BYTES: usize = 32 << 20;
 
-const FORMATS: &str = "cookies.txt (Netscape), a cookie extension's JSON or Playwright's storage state";
-/// What a browser keeps in all. A site's session that is larger would be cut short without a word.
+/// The most cookies that a browser keeps. It would silently drop some from a larger session.
 const MAX_COOKIES: usize = 3300;
 
 /// What an export holds for one domain.
@@ -33,15 +32,8 @@ pub struct Export {
     pub expired: usize,
 }
 
-/// Everything in a file. Each cookie has the line on which it begins.
-#[derive(Default)]
-struct Contents {
-    cookies: Vec<(usize, Cookie)>,
-    local_storage: Vec<OriginStorage>,
-}
-
 impl Export {
-    /// Reads the part of a file that belongs to `domain`, a host name in lower case. The error is words for the user.
+    /// Reads the part of a file that belongs to `domain`, a host name in lower case. The error is a message for the user.
     pub fn read(bytes: &[u8], domain: &str) -> Result<Self, String> {
         if is_public_suffix(domain) {
             return Err(format!(
@@ -84,22 +76,15 @@ impl Export {
     }
 }
 
-/// Text with `\n` for its line ends. Windows tools write byte-order marks and UTF-16. A byte that is not UTF-8 is an
-/// error only in a cookie that is kept.
+/// Decodes the file, with `\n` for every line end. An invalid byte is an error only in a cookie that is kept.
 fn decode(bytes: &[u8]) -> Result<String, String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks::<2>().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        _ if bytes.len() > MAX_EXPORT_BYTES => return Err(format!("it is larger than {} MiB", MAX_EXPORT_BYTES >> 20)),
-        _ if bytes.starts_with(b"SQLite format 3\0") || bytes.starts_with(b"cook\0") => {
-            return Err(format!("it is a browser's own database. Export {FORMATS}"));
-        }
-        [0xFF, 0xFE, ..] | [1..=0xFF, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    Ok(text.trim_start_matches('\u{FEFF}').trim_end_matches('\u{1A}').replace("\r\n", "\n").replace('\r', "\n"))
+    if bytes.len() > MAX_EXPORT_BYTES {
+        return Err(format!("it is larger than {} MiB", MAX_EXPORT_BYTES >> 20));
+    }
+    if bytes.starts_with(b"SQLite format 3\0") || bytes.starts_with(b"cook\0") {
+        return Err(format!("it is a browser's own database. Export {FORMATS}"));
+    }
+    Ok(encoding_rs::UTF_8.decode(bytes).0.trim_end_matches('\u{1A}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Empties the lines that a chat or a note puts around an export: code fences and `//` comments. No line of any format
@@ -109,8 +94,8 @@ fn without_wrapping(text: &str) -> String {
     text.split_inclusive('\n').map(|line| if is_wrapping(line) { "\n" } else { line }).collect()
 }
 
-/// Refuses what would not reach the site as it was set, and applies the rules that a name's prefix carries, without
-/// which a browser drops the cookie.
+/// Rejects a cookie that could not be sent unchanged. It also applies the rules of the `__Host-` and `__Secure-` prefixes,
+/// because a browser drops a cookie that breaks them.
 fn sendable(mut cookie: Cookie) -> Result<Cookie, &'static str> {
     let parts = [cookie.name.as_str(), cookie.value.expose_secret(), &cookie.path];
     if parts.iter().any(|part| part.contains(char::REPLACEMENT_CHARACTER)) {
@@ -133,48 +118,6 @@ fn sites_of(cookies: &[(usize, Cookie)]) -> String {
         cookies.iter().map(|(_, cookie)| psl::domain_str(&cookie.domain).unwrap_or(&cookie.domain)).collect();
     let named = sites.iter().take(NAMED).copied().collect::<Vec<_>>().join(", ");
     if sites.len() > NAMED { format!("{named} and {} more", sites.len() - NAMED) } else { named }
-}
-
-/// A cookie's domain, and whether it had the leading dot that stands for "and its subdomains". Some extensions write it
-/// as a URL, and some tools add the port. One that is no host, as an extension's own cookies have, comes back empty.
-fn domain(text: &str) -> (String, bool) {
-    let text = text.trim();
-    let text = text.split_once("://").map_or(text, |(_, rest)| rest);
-    (parse_host(text).unwrap_or_default(), text.starts_with('.'))
-}
-
-fn flag(text: &str) -> Option<bool> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "true" | "1" => Some(true),
-        "false" | "0" => Some(false),
-        _ => None,
-    }
-}
-
-/// When a cookie ends, in Unix seconds, or `None` if it lasts for the session. Tools write seconds, milliseconds,
-/// Chromium's microseconds since 1601, or a date. No two of these overlap within the life of a cookie.
-fn expiry(text: &str) -> Result<Option<i64>, &'static str> {
-    const YEAR_10000: f64 = 253_402_300_800.0;
-    const SECONDS_FROM_1601: f64 = 11_644_473_600.0;
-    let text = text.trim();
-    if text.is_empty() || text.eq_ignore_ascii_case("session") {
-        return Ok(None);
-    }
-    if let Some(number) = text.parse::<f64>().ok().filter(|number| number.is_finite()) {
-        let seconds = match number {
-            ..=0.0 => return Ok(None),
-            ..1e12 => number,
-            ..1e15 => number / 1e3,
-            ..1e16 => number / 1e6,
-            _ => number / 1e6 - SECONDS_FROM_1601,
-        };
-        return Ok(Some(seconds.min(YEAR_10000 - 1.0) as i64));
-    }
-    let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(&text.replace('-', " ")));
-    let date = zoned
-        .map(|date| date.to_utc())
-        .or_else(|_| text.replace(' ', "T").parse().map(|date: NaiveDateTime| date.and_utc()));
-    date.map(|date| Some(date.timestamp())).map_err(|_| "the expiry is neither a Unix time nor a date")
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Where the sealing key comes from: the settings, or else a file beside the SQLite database.
+//! Where the encryption key comes from: the settings, or else a file beside the SQLite database.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::OnceCell;
 
-use super::seal::Key;
-use crate::id::new_id;
+use super::cipher::Key;
+use crate::types::new_id;
 
 /// The name of the key's file in the data folder.
 pub const KEY_FILE: &str = "session.key";
@@ -23,7 +23,7 @@ pub(crate) enum NoKey {
 
 pub(crate) struct Keyring {
     key: OnceCell<Key>,
-    /// None where replicas share the rows, since each would make a file of its own.
+    /// `None` when replicas share the database, since each would make a different file.
     file: Option<PathBuf>,
 }
 
@@ -36,7 +36,7 @@ impl Keyring {
     }
 
     /// The key for a new record. The first one makes the file.
-    pub async fn for_sealing(&self) -> Result<&Key, NoKey> {
+    pub async fn for_encrypting(&self) -> Result<&Key, NoKey> {
         self.load(|path| match read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => create(path).and_then(|()| read(path)),
             found => found,
@@ -45,7 +45,7 @@ impl Keyring {
     }
 
     /// The key for a stored record. A missing file stays missing, so that the operator can put it back.
-    pub async fn for_opening(&self) -> Result<&Key, NoKey> {
+    pub async fn for_decrypting(&self) -> Result<&Key, NoKey> {
         self.load(read).await
     }
 
@@ -68,7 +68,7 @@ fn read(path: &Path) -> io::Result<SecretString> {
     }
 }
 
-/// The file appears whole and only once, so processes that race all read the same key.
+/// Creates the file atomically and only once, so that racing processes all read the same key.
 fn create(path: &Path) -> io::Result<()> {
     let folder = path.parent().expect("the file is in a folder");
     std::fs::create_dir_all(folder)?;
@@ -86,24 +86,24 @@ fn create(path: &Path) -> io::Result<()> {
 mod tests {
     use std::os::unix::fs::PermissionsExt;
 
-    use super::super::seal::Owner;
+    use super::super::cipher::Owner;
     use super::*;
 
     const OWNER: Owner = Owner { session_id: "ss_1", caller: "local" };
 
     #[tokio::test]
-    async fn racing_processes_agree_on_one_private_file_whose_text_also_serves_as_the_setting() {
+    async fn racing_processes_share_one_private_key_file_that_also_works_as_the_setting() {
         let folder = tempfile::tempdir().unwrap();
         let data = folder.path().join("data");
         let rings: Vec<_> = (0..8).map(|_| Keyring::new(None, Some(&data))).collect();
-        let keys = futures_util::future::try_join_all(rings.iter().map(Keyring::for_sealing)).await.unwrap();
+        let keys = futures_util::future::try_join_all(rings.iter().map(Keyring::for_encrypting)).await.unwrap();
 
         let file = data.join(KEY_FILE);
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(data.read_dir().unwrap().count(), 1);
         let moved = Keyring::new(Some(&read(&file).unwrap()), None);
         for key in keys {
-            assert!(moved.for_opening().await.unwrap().open(&key.seal(b"text", OWNER), OWNER).is_ok());
+            assert!(moved.for_decrypting().await.unwrap().decrypt(&key.encrypt(b"text", OWNER), OWNER).is_ok());
         }
     }
 
@@ -111,11 +111,11 @@ mod tests {
     async fn a_missing_or_emptied_file_is_named_and_left_as_it_is() {
         let folder = tempfile::tempdir().unwrap();
         let (ring, file) = (Keyring::new(None, Some(folder.path())), folder.path().join(KEY_FILE));
-        assert!(ring.for_opening().await.err().unwrap().to_string().contains(KEY_FILE));
+        assert!(ring.for_decrypting().await.err().unwrap().to_string().contains(KEY_FILE));
         assert!(!file.exists());
 
         std::fs::write(&file, "\n").unwrap();
-        assert!(ring.for_sealing().await.err().unwrap().to_string().contains("too short"));
+        assert!(ring.for_encrypting().await.err().unwrap().to_string().contains("too short"));
         assert_eq!(std::fs::read(&file).unwrap(), b"\n");
     }
 }

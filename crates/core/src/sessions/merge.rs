@@ -1,6 +1,6 @@
-//! Laying one visit's changes over a session that another visit has renewed meanwhile.
+//! A three-way merge of one fetch's changes into a session that another fetch has renewed in the meantime.
 //!
-//! Without this, the second of two visits side by side would either lose its renewed cookies or put back the old ones
+//! Without this, the second of two concurrent fetches would either lose its renewed cookies or put back the old ones
 //! that the first had replaced.
 
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::scope::{CookieKey, key_of};
 
-/// `stored`, with what a visit changed on its way from `before` to `after`.
+/// `stored`, with what a fetch changed from `before` to `after`.
 pub(super) fn merge(before: &SiteState, after: &SiteState, stored: &SiteState) -> SiteState {
     let states = [before, after, stored];
     let cookies = three_way(states.map(cookies), |cookie| &cookie.value).into_values().cloned().collect();
@@ -29,8 +29,8 @@ pub(super) fn merge(before: &SiteState, after: &SiteState, stored: &SiteState) -
     }
 }
 
-/// Only a new value outranks the other visit's. A browser respells attributes and drops cookies that it dislikes, and
-/// neither may undo a renewal.
+/// Only a new value overrides the other fetch's. A browser normalises attributes and drops cookies that it does not accept,
+/// and neither of those may undo a renewal.
 fn three_way<K: Ord + Clone, T>(
     [before, after, stored]: [BTreeMap<K, &T>; 3],
     secret: fn(&T) -> &SecretString,
@@ -78,7 +78,7 @@ mod tests {
     }
 
     #[test]
-    fn each_visit_keeps_what_it_changed() {
+    fn each_fetch_keeps_what_it_changed() {
         for (after, stored, expected) in [
             ("a=1 b=0", "a=0 b=2", "a=1 b=2"),
             ("a=0 b=0 c=1", "a=0 b=0 d=2", "a=0 b=0 c=1 d=2"),
@@ -86,7 +86,7 @@ mod tests {
             ("a=0", "b=0", ""),
             ("a=1", "b=2", "a=1 b=2"),
         ] {
-            // The visit's browser has respelled every expiry.
+            // The browser has changed every expiry.
             let merged = merge(&state("a=0 b=0", 1), &state(after, 2), &state(stored, 1));
             let pair = |name: &str, value: &SecretString| format!("{name}={}", value.expose_secret());
             let cookies: Vec<_> = merged.cookies.iter().map(|cookie| pair(&cookie.name, &cookie.value)).collect();

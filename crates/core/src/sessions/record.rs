@@ -1,4 +1,4 @@
-//! A session as the bytes that are sealed. The secret types cannot be serialised, so this is the one place that does it.
+//! Serialises a session before it is encrypted. The secret types cannot be serialised, so this is the one place that does it.
 
 use hermes_fetch::browser::{Identity, OriginStorage, SiteState};
 use hermes_fetch::{Cookie, SameSite};

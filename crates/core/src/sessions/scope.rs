@@ -1,4 +1,4 @@
-//! The domains that a session serves. Whatever enters a session passes through here, so it holds nothing of another site.
+//! The domains that a session covers. Everything that enters a session is filtered here, so it holds nothing of another site.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,8 @@ use hermes_fetch::browser::SiteState;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::address::host_of;
 use crate::sites::is_within;
+use crate::types::host_of;
 
 /// Domains with their subdomains. The first is the one that a session is listed under.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Scope {
         self.covers(&cookie.domain) || self.domains_under(cookie).next().is_some()
     }
 
-    /// Leaves what belongs to these domains, in one order. A cookie of a wider domain, as `example.com` is to a
+    /// Keeps what belongs to these domains, in a fixed order. A cookie of a wider domain, as `example.com` is to a
     /// session for `shop.example.com`, is narrowed, so that no redirect carries it to a sibling.
     pub fn confine(&self, state: SiteState) -> SiteState {
         let (own, wider): (Vec<_>, Vec<_>) = state.cookies.into_iter().partition(|cookie| self.covers(&cookie.domain));
@@ -64,7 +64,7 @@ pub(super) fn key_of(cookie: &Cookie) -> CookieKey {
     (cookie.domain.clone(), cookie.host_only, cookie.path.clone(), cookie.name.clone())
 }
 
-/// Whether strangers share the names under `domain`, as under `com` or `github.io`.
+/// Whether unrelated owners share the names under `domain`, as under `com` or `github.io`.
 pub(super) fn is_public_suffix(domain: &str) -> bool {
     psl::suffix(domain.as_bytes()).is_some_and(|suffix| suffix.is_known() && suffix.as_bytes() == domain.as_bytes())
 }

@@ -1,4 +1,4 @@
-//! Readers for single fields of the data files. A value is checked while it is read, so that its error has a line.
+//! Deserializers for the fields of the TOML files. A value is validated while it is read, so that its error has a line.
 
 use hermes_markdown::Selector;
 use serde::{Deserialize, Deserializer, de::Error};
@@ -52,7 +52,7 @@ pub(crate) fn paths<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, 
         if !text.starts_with('/') || text == "/" || text.contains(['?', '#']) {
             return Err(format!("{text:?} is not a path such as /verify (queries are never matched)"));
         }
-        // Spelled as the path of a parsed URL will be.
+        // Percent-encode it as the path of a parsed URL is.
         let url =
             Url::parse(&format!("http://host{text}")).map_err(|error| format!("{text:?} is not a path: {error}"))?;
         Ok(url.path().to_ascii_lowercase())

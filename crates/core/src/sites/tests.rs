@@ -98,6 +98,6 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         assert!(error.starts_with(&format!("line {line}: ")) && error.contains(words), "{bad}: {error}");
     }
     assert_eq!(Sites::with_file(&SHOP.repeat(2)).unwrap_err(), "line 15: the site \"shop\" is listed twice");
-    let twins = format!("{SHOP}{}", SHOP.replace("\"shop\"", "\"twin\""));
-    assert!(Sites::with_file(&twins).unwrap_err().contains("shop.example, which an earlier site has"));
+    let duplicates = format!("{SHOP}{}", SHOP.replace("\"shop\"", "\"copy\""));
+    assert!(Sites::with_file(&duplicates).unwrap_err().contains("shop.example, which an earlier site has"));
 }

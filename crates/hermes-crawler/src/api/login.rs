@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hermes_core::{Background, Drawing, Failure, Kind, Repeat};
+use hermes_core::{Background, Drawing, Failure, FailureKind, Repeat};
 use hermes_store::{LoginRow, LoginStatus};
 use serde_json::{Value, json};
 
@@ -93,10 +93,10 @@ fn qr_as_text(login: &LoginRow) -> Result<ToolResult, Failure> {
     let (progress, status) = (&login.progress, login.progress.status.as_str());
     let drawing = progress.qr_payload.as_deref().and_then(Drawing::of).ok_or_else(|| match progress.qr_png {
         Some(_) => Failure::new(
-            Kind::QrDecodeFailed,
+            FailureKind::QrDecodeFailed,
             "the site's QR code could not be decoded, so only its image can be shown",
         ),
-        None => Failure::new(Kind::QrDecodeFailed, format!("this login is {status} and has no QR code")),
+        None => Failure::new(FailureKind::QrDecodeFailed, format!("this login is {status} and has no QR code")),
     })?;
     Ok(ToolResult::new(json!({"status": status, "login_id": login.login_id})).and(mismatch(login)).and(json!({
         "message": "Show `ascii_qr` on a light background and `ascii_qr_dark` on a dark one. If unsure, show both.",

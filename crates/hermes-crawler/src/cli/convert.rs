@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
-use hermes_core::{Content, Converter, Failure, Limits, parse_url};
+use hermes_core::{Content, Extractor, Failure, Limits, parse_url};
 use hermes_markdown::{Options, Provenance, formats};
 use url::Url;
 
@@ -50,7 +50,7 @@ impl HasParameters for Args {
 }
 
 struct Job {
-    converter: Converter,
+    extractor: Extractor,
     limits: Limits,
     options: Options,
     url: Option<Url>,
@@ -64,9 +64,9 @@ pub async fn run(mut args: Args) -> Result<(), CommandError> {
         args.files.push(STDIN.into());
     }
     let options = content_options(&args.flags.0).map_err(Flags::<Args>::usage)?;
-    let (limits, jobs) = (settings::limits()?, args.jobs.unwrap_or_else(Converter::default_jobs).min(1024));
+    let (limits, jobs) = (settings::limits()?, args.jobs.unwrap_or_else(Extractor::default_jobs).min(1024));
     let job =
-        Arc::new(Job { converter: Converter::new(limits, settings::worker(), jobs), limits, options, url: args.url });
+        Arc::new(Job { extractor: Extractor::new(limits, settings::worker(), jobs), limits, options, url: args.url });
     let mut folder = args.out_dir.as_deref().map(|folder| OutDir::create(folder, &args.files)).transpose()?;
 
     let bar = terminal::progress(args.files.len(), "Converting");
@@ -119,7 +119,7 @@ impl Job {
                 .finish(&document, &Provenance { source_url: url, final_url: url, ..Provenance::default() })?;
             Ok((text, document.warnings))
         };
-        let converted = self.converter.convert(content, self.options.clone()).await.and_then(finish);
+        let converted = self.extractor.convert(content, self.options.clone()).await.and_then(finish);
         converted.map_err(|failure| with_code(&failure))
     }
 }

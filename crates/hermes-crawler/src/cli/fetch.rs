@@ -51,7 +51,7 @@ pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
         config.max_inline_bytes = usize::MAX;
     }
     let mut folder = args.out_dir.as_deref().map(|folder| OutDir::create(folder, &[])).transpose()?;
-    let concurrency = config.gates.global;
+    let concurrency = config.slots.global;
 
     with_crawler(config, async |crawler| {
         if let Err(error @ hermes_store::Error::Misconfigured(_)) = crawler.store().ready().await {
@@ -61,9 +61,9 @@ pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
         // Each crawl is its own task, so that it continues while a slow reader blocks the output.
         let crawl = |url: &String| {
             let (crawler, url, options) = (crawler.clone(), url.clone(), options.clone());
-            tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move {
-                crawler.crawl_patiently(&url, &options).await
-            }))
+            tokio_util::task::AbortOnDropHandle::new(tokio::spawn(
+                async move { crawler.crawl_queued(&url, &options).await },
+            ))
         };
         let mut outcomes =
             pin!(stream::iter(&args.urls).map(crawl).buffered(concurrency).zip(stream::iter(&args.urls)));

@@ -117,7 +117,7 @@ async fn maintain_store(crawler: &Crawler) -> CommandError {
         Err(error @ hermes_store::Error::Misconfigured(_)) => return error.into(),
         Err(error) => tracing::warn!(%error, "the store is not ready; pages that fit inline are still returned"),
     }
-    match crawler.keep_house().await {}
+    match crawler.sweep_periodically().await {}
 }
 
 /// Starts a graceful shutdown at the first signal. Returns when the running calls take too long, or at a second signal.

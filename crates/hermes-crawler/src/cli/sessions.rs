@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hermes_core::{Crawler, Export, Kind, MAX_EXPORT_BYTES, parse_host};
+use hermes_core::{Crawler, Export, FailureKind, MAX_EXPORT_BYTES, parse_host};
 use hermes_store::SessionRow;
 
 use super::error::CommandError;
@@ -38,7 +38,7 @@ pub async fn run(crawler: &Crawler, command: Command, caller: &str) -> Result<()
         }
         Command::Remove { id } => {
             crawler.end_session(id.trim(), caller).await.map_err(|failure| match failure.kind {
-                Kind::SessionNotFound => {
+                FailureKind::SessionNotFound => {
                     CommandError::Failed(format!("{}: {}", failure.kind.code(), session_not_found(caller)))
                 }
                 _ => failure.into(),

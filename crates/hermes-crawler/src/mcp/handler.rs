@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::FutureExt;
-use hermes_core::{Crawler, Failure, Kind};
+use hermes_core::{Crawler, Failure, FailureKind};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListResourceTemplatesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
@@ -93,8 +93,9 @@ impl Handler {
         // `rmcp` sends no response if a handler panics.
         let work = AssertUnwindSafe((tool.run)(call)).catch_unwind();
         let (done, ()) = tokio::join!(work, forward_progress(reports, context));
-        let panicked =
-            |_| Ok(ToolResult::failure(&Failure::new(Kind::Internal, "the call stopped unexpectedly"), json!({})));
+        let panicked = |_| {
+            Ok(ToolResult::failure(&Failure::new(FailureKind::Internal, "the call stopped unexpectedly"), json!({})))
+        };
         match done.unwrap_or_else(panicked) {
             Ok(result) => Ok(limit.enforce(result.warn(&unknown))),
             // A required argument is often missing because its name was misspelt, so list the unknown ones too.

@@ -4,7 +4,7 @@
 //! that protects a result.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hermes_core::{Crawler, DOCUMENT_FILE, Kind};
+use hermes_core::{Crawler, DOCUMENT_FILE, FailureKind};
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, ResourceContents, ResourceTemplate};
 use serde_json::json;
@@ -27,7 +27,7 @@ pub async fn read(crawler: &Crawler, uri: &str, caller: &str) -> Result<ReadReso
     };
     let file = crawler.job_file(job_id, name, caller).await.map_err(|failure| {
         let message = with_code(&failure);
-        if failure.kind == Kind::StoreUnavailable {
+        if failure.kind == FailureKind::StoreUnavailable {
             ErrorData::internal_error(message, None)
         } else {
             not_found(message)

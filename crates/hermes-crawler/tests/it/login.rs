@@ -1,11 +1,12 @@
-//! QR logins, against shops of our own.
+//! QR logins, against imitation shops.
 
 mod built_in;
-mod codes;
+mod login_walls;
+mod proof;
+mod qr;
 mod renewal;
 mod sessions;
 mod shop;
-mod walls;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -16,13 +17,13 @@ use hermes_test_support::pages::{article, document, titled_article};
 use hermes_test_support::{Postgres, Reply, at_once, eventually, outcome};
 use serde_json::{Value, json};
 
-use self::codes::{scan_png, scan_result, scan_text, svg};
+use self::qr::{scan_png, scan_result, scan_text, svg};
 use self::shop::{COOKIE, PAYLOAD, Shop, ask, poll_until, polling, reaches, says, sessions};
 
 const RENEWED: &str = "https://qr.shop.test/scan?code=second";
 const KEY: &str = "a long secret string that both replicas have";
 
-fn picture_path(login: &Value) -> String {
+fn image_path(login: &Value) -> String {
     format!("/qr/{}", login["login_id"].as_str().unwrap())
 }
 
@@ -50,8 +51,8 @@ fn a_scanned_code_opens_the_page_behind_the_wall() {
 
     let login = shop.begin(&server);
     assert_eq!((scan_result(&login).as_str(), &login["domain"]), (PAYLOAD, &json!("shop.test")));
-    let picture = server.get(&picture_path(&login));
-    assert_eq!((scan_png(&picture.body).as_str(), picture.header("cache-control")), (PAYLOAD, Some("no-store")));
+    let image = server.get(&image_path(&login));
+    assert_eq!((scan_png(&image.body).as_str(), image.header("cache-control")), (PAYLOAD, Some("no-store")));
     let text = ask(&server, "render_qr_terminal", &login);
     assert_eq!(scan_text(text["ascii_qr"].as_str().unwrap(), true), PAYLOAD);
     assert_eq!(scan_text(text["ascii_qr_dark"].as_str().unwrap(), false), PAYLOAD);
@@ -65,7 +66,7 @@ fn a_scanned_code_opens_the_page_behind_the_wall() {
 
     let session_id = reaches(&server, &login, "SUCCESS")["session_id"].clone();
     assert_eq!(ask(&server, "cancel_login", &login)["session_id"], session_id);
-    assert_eq!(server.get(&picture_path(&login)).status, 404);
+    assert_eq!(server.get(&image_path(&login)).status, 404);
     assert_eq!(outcome(&ask(&server, "render_qr_terminal", &login)), ("FAILED", "QR_DECODE_FAILED"));
 
     let orders = product.serve().markdown(&shop.orders, json!({"session_id": session_id}));
@@ -118,7 +119,7 @@ fn a_caller_has_one_login_for_a_site_and_only_they_can_end_it() {
 }
 
 #[test]
-fn strangers_who_share_a_name_get_neither_a_list_nor_each_others_login() {
+fn anonymous_callers_get_neither_a_session_list_nor_each_others_login() {
     let shop = Shop::open();
     let server = shop.product.with("MCP_HOST", "0.0.0.0").serve();
     assert!(!server.rpc("tools/list", json!({})).to_string().contains("list_sessions"));
@@ -146,7 +147,7 @@ fn a_login_that_cannot_begin_says_why() {
 }
 
 #[test]
-fn a_page_that_is_slow_and_then_shows_no_code_is_given_up_and_frees_its_place() {
+fn a_slow_page_with_no_code_fails_the_login_and_frees_its_slot() {
     let shop = Shop::open();
     let with_code = document("Sign in", "", &format!(r#"<div id="qr" style="width:170px">{}</div>"#, svg(PAYLOAD)));
     // Neither the wait for the page nor the wait for its code runs out before the call's own time does.
@@ -198,9 +199,9 @@ fn without_its_selector_the_code_is_found_among_others_and_in_a_frame() {
 }
 
 #[test]
-fn a_code_that_leads_off_the_site_is_flagged_and_a_repeat_starts_afresh() {
+fn a_code_that_leads_off_the_site_is_flagged_and_a_repeat_begins_a_new_login() {
     let shop = Shop::open();
-    shop.phone.renew("https://shop.test.stranger.test/scan");
+    shop.phone.renew("https://shop.test.other.test/scan");
     let server = shop.product.serve();
     let flagged = shop.begin(&server);
     for result in [&flagged, &ask(&server, "render_qr_terminal", &flagged)] {
@@ -216,7 +217,7 @@ fn a_code_that_leads_off_the_site_is_flagged_and_a_repeat_starts_afresh() {
 }
 
 #[test]
-fn neither_a_verification_nor_a_challenge_nor_a_stranger_becomes_a_session() {
+fn a_verification_a_challenge_or_a_foreign_host_gives_no_session() {
     let shop = Shop::open();
     let server = shop.product.serve();
     let looks_signed_in = |extra| Reply::html(titled_article("Hello", extra)).header("Set-Cookie", COOKIE);
@@ -225,7 +226,7 @@ fn neither_a_verification_nor_a_challenge_nor_a_stranger_becomes_a_session() {
     for (landing, status, words) in [
         (shop.url("/verify"), "SCANNED", "verification"),
         (shop.url("/check"), "SCANNED", "verification"),
-        (shop.site.url_on("stranger.test", "/?from=www.shop.test"), "FAILED", "stranger.test"),
+        (shop.site.url_on("other.test", "/?from=www.shop.test"), "FAILED", "other.test"),
     ] {
         shop.phone.set("step", "waiting");
         shop.phone.set("landing", landing);
@@ -254,7 +255,7 @@ fn any_replica_answers_for_a_login_and_notices_when_its_holder_has_died() {
     assert!(shop.page_closes());
 
     let login = shop.begin(&one);
-    assert_eq!(scan_png(&other.get(&picture_path(&login)).body), PAYLOAD);
+    assert_eq!(scan_png(&other.get(&image_path(&login)).body), PAYLOAD);
     shop.phone.confirm();
     let session_id = reaches(&other, &login, "SUCCESS")["session_id"].clone();
     assert!(other.markdown(&shop.orders, json!({"session_id": session_id, "mode": "http"})).contains("Your orders"));
@@ -274,7 +275,7 @@ fn any_replica_answers_for_a_login_and_notices_when_its_holder_has_died() {
 }
 
 #[test]
-fn a_waiting_poll_answers_at_the_first_change_and_brings_a_renewed_code_as_a_picture() {
+fn a_waiting_poll_answers_at_the_first_change_and_brings_a_renewed_code_as_an_image() {
     let shop = Shop::open();
     let server = shop.product.serve();
     let login = shop.begin(&server);

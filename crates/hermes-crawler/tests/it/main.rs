@@ -13,6 +13,7 @@ mod release;
 mod sandbox;
 mod service;
 mod tiers;
+mod web;
 
 use hermes_test_support::Product;
 

@@ -2,18 +2,18 @@ use hermes_test_support::pages::prose;
 
 use super::*;
 
-fn script(address: &str) -> String {
-    format!("<script src='{address}'></script>")
+fn script(url: &str) -> String {
+    format!("<script src='{url}'></script>")
 }
 
-fn frame(address: &str) -> String {
-    format!("<iframe src='{address}'></iframe>")
+fn frame(url: &str) -> String {
+    format!("<iframe src='{url}'></iframe>")
 }
 
 const RECAPTCHA: &str = "<div class='g-recaptcha' data-sitekey='k'></div>";
 
 #[test]
-fn every_vendor() {
+fn each_vendors_signature_is_recognised() {
     let datadome = |file| {
         page(
             "orchard.test",
@@ -28,7 +28,7 @@ fn every_vendor() {
         format!("<h1>Hold on</h1>{}<script id='anubis_challenge' type='application/json'>{{}}</script>", prose(4));
     check([
         ("wait for cloudflare", html("").status(403).header("cf-mitigated", "challenge")),
-        ("wait for cloudflare", Answer { html: None, ..html("") }.status(403).header("cf-mitigated", "challenge")),
+        ("wait for cloudflare", Response { html: None, ..html("") }.status(403).header("cf-mitigated", "challenge")),
         (
             "wait for cloudflare",
             page("Un instant…", "<script>window._cf_chl_opt={cType:'managed'}</script>").status(503),
@@ -64,7 +64,7 @@ fn every_vendor() {
         ("wait for anubis", page("Hold on", &anubis)),
         ("wait for anubis", page("Making sure you&#39;re not a bot!", "Calculating")),
         ("challenge by recaptcha", page("One more step", RECAPTCHA)),
-        ("challenge by recaptcha", dressed(RECAPTCHA)),
+        ("challenge by recaptcha", with_menus(RECAPTCHA)),
         ("challenge by recaptcha", page("Sorry", &format!("{}{RECAPTCHA}", prose(3))).status(429)),
         (
             "challenge by recaptcha",
@@ -89,14 +89,14 @@ fn every_vendor() {
 }
 
 #[test]
-fn phrases_in_english_and_chinese() {
+fn english_and_chinese_phrases_are_recognised() {
     let typed = "<p>Sorry, we need to make sure you’re not a robot.</p><input id='captchacharacters'>";
     check([
         ("challenge by generic", page("Orchard", "<h1>Please VERIFY you are\n human</h1>")),
         ("challenge by generic", page("Orchard", typed)),
         ("challenge by generic", page("Orchard - Are you a robot?", "<canvas></canvas>")),
         ("challenge by generic", page("果园", "<p>检测到异常，请完成安全验证</p>")),
-        ("challenge by generic", dressed("<p>请按住滑块，拖动到最右边</p>")),
+        ("challenge by generic", with_menus("<p>请按住滑块，拖动到最右边</p>")),
         ("challenge by generic", page("安全验证 - 果园", "<input placeholder='验证码'>")),
         ("wait for generic", page("Orchard", "Checking your browser before you go on.").status(503)),
         ("wait for generic", page("果园", "正在检查您的浏览器，请稍候")),
@@ -111,7 +111,7 @@ fn near_misses_stay_content() {
         "<p>Sites say verify you are human, checking your browser or 请完成安全验证.</p><code>_cf_chl_opt</code>";
     let contact = format!("<h1>Write to us</h1><form><input type='email'><textarea></textarea>{RECAPTCHA}</form>");
     let hours = |extra: &str| page("Hours", &format!("<h1>Opening hours</h1><p>Closed on Sundays.</p>{extra}"));
-    let answers = [
+    let responses = [
         html(article(&format!("{talk}{RECAPTCHA}"))),
         page("Just a moment", &prose(8)),
         page("Captchas", &format!("{talk}{}", prose(2))),
@@ -121,7 +121,7 @@ fn near_misses_stay_content() {
         page("Captchas", &format!("{talk}{}", prose(1))),
         page("Contact", &contact),
         page("Contact", &contact.replace("Write to us", "Please confirm you are human")),
-        dressed(&contact).rendered(),
+        with_menus(&contact).rendered(),
         page("Poem", &format!("{}{RECAPTCHA}", prose(2))),
         hours(&format!("<footer><form>{RECAPTCHA}</form></footer>")),
         hours(&format!("<div style='display:none'>{RECAPTCHA} Verify you are human</div>")),
@@ -131,7 +131,7 @@ fn near_misses_stay_content() {
         html(article("")).header("cf-mitigated", "challenge").rendered(),
         page("Captcha", "Our service.").at("https://www.captcha-delivery.com/"),
     ];
-    check(answers.map(|answer| ("content", answer)));
+    check(responses.map(|response| ("content", response)));
 
     let sensors = [
         "/cdn-cgi/challenge-platform/scripts/jsd/main.js",
@@ -152,7 +152,7 @@ fn near_misses_stay_content() {
 }
 
 #[test]
-fn a_sites_marks_hold_on_any_of_its_pages_and_on_no_others() {
+fn a_site_signature_applies_to_all_of_its_pages_and_to_no_other_site() {
     let slider = || html(article("<div id='nc_1_wrapper'></div>"));
     let (taobao, smzdm) = ("https://item.taobao.com/item.htm", "https://www.smzdm.com/p/1/");
     check([
@@ -168,14 +168,14 @@ fn a_sites_marks_hold_on_any_of_its_pages_and_on_no_others() {
 }
 
 #[test]
-fn evidence_is_ours_and_short() {
+fn evidence_is_short_and_holds_no_page_text() {
     let Verdict::Challenge(evidence) = page("", "Visitor 4711, verify you are human").verdict() else { panic!() };
     assert_eq!(evidence.matched_signal, "verify you are human");
     assert_eq!(Evidence::new("long", &"验".repeat(40)).matched_signal.len(), 78);
 }
 
 #[test]
-fn a_page_that_calls_itself_a_challenge_is_one_whatever_stands_beside_it() {
+fn a_declared_challenge_counts_beside_other_content() {
     let demand = format!("<h1>Verify you are human</h1>{RECAPTCHA}");
     let typed = "<h1>Robot check</h1><p>Enter the characters you see</p><form><input name='words'></form>";
     check([
@@ -189,14 +189,14 @@ fn a_page_that_calls_itself_a_challenge_is_one_whatever_stands_beside_it() {
 }
 
 #[test]
-fn a_short_piece_of_writing_is_no_challenge_whatever_it_says() {
+fn a_short_article_about_captchas_is_content() {
     let piece =
         |title, heading, text| page(title, &format!("<main><h1>{heading}</h1><p>{text}</p><img src='a.png'></main>"));
-    let answers = [
+    let responses = [
         piece("Just a Moment - Songs", "Just a Moment", "A single, four minutes long."),
         piece("Posts", "Captchas", "I had to solve the captcha five times today."),
         piece("帮助", "修改头像", "请依次点击设置和头像。"),
         page("Track", &format!("<h1>Track a parcel</h1><form><input name='tracking_code'>{RECAPTCHA}</form>")),
     ];
-    check(answers.map(|answer| ("content", answer)));
+    check(responses.map(|response| ("content", response)));
 }

@@ -1,6 +1,6 @@
 //! Cookies in JSON: a list of them, or an object that has the list under `cookies`.
 //!
-//! | writer | its own ways |
+//! | exporter | its fields |
 //! |---|---|
 //! | Cookie-Editor, EditThisCookie, J2TEAM | `expirationDate`, `hostOnly`, `session`, `no_restriction` |
 //! | Cookie Quick Manager | `Host raw`, `Name raw` and so on, every value a string |
@@ -15,8 +15,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::super::record::same_site_named;
-use super::{Contents, FORMATS, domain, expiry, flag};
+use super::fields::{Contents, FORMATS, domain, expiry, flag};
+use crate::sessions::record::same_site_named;
 
 pub(super) fn read(text: &str) -> Result<Contents, String> {
     let mut contents = Contents::default();
@@ -44,7 +44,7 @@ pub(super) fn read(text: &str) -> Result<Contents, String> {
     Ok(contents)
 }
 
-/// The entries of a list. Anything else but null stands for itself.
+/// The entries of a list. Any other value but null is a list of one.
 fn entries(value: &RawValue) -> Vec<&RawValue> {
     serde_json::from_str::<Option<_>>(value.get()).map_or_else(|_| vec![value], Option::unwrap_or_default)
 }

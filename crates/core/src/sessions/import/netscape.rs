@@ -2,13 +2,14 @@
 
 use hermes_fetch::Cookie;
 
-use super::{Contents, FORMATS, domain, expiry, flag};
+use super::fields::{Contents, FORMATS, domain, expiry, flag};
 
 const FIELDS: &str = "domain, subdomains, path, secure, expiry, name, value";
 
 pub(super) fn read(text: &str) -> Result<Contents, String> {
     let mut contents = Contents::default();
     for (line, number) in text.lines().zip(1..) {
+        let line = unquoted(line.trim_start());
         let line = line.trim_start();
         let (line, http_only) = line.strip_prefix("#HttpOnly_").map_or((line, false), |rest| (rest, true));
         if !line.is_empty() && !line.starts_with('#') {
@@ -19,9 +20,24 @@ pub(super) fn read(text: &str) -> Result<Contents, String> {
     Ok(contents)
 }
 
+/// Removes the quotation marks that a spreadsheet puts around fields. A cookie's value may have quotation marks of its own,
+/// so this is done only when the first field is quoted, which a domain never is.
+fn unquoted(line: &str) -> String {
+    if !line.starts_with('"') {
+        return line.to_owned();
+    }
+    let unquote = |field: &str| match field.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) => inner.replace("\"\"", "\""),
+        None => field.to_owned(),
+    };
+    let fields: Vec<String> = line.split('\t').map(unquote).collect();
+    // A whole line in one cell has one pair of quotation marks, with the tabs inside it.
+    if fields[0].starts_with('"') { unquote(line) } else { fields.join("\t") }
+}
+
 fn cookie(line: &str, http_only: bool) -> Result<Cookie, String> {
     let fields = fields(line);
-    // An editor that trims lines takes an empty value's tab with it.
+    // An editor that trims lines removes the tab before an empty value.
     let [host, subdomains, path, secure, expires, name, ref value @ ..] = fields[..] else {
         return Err(format!("a cookie has 7 fields ({FIELDS}), and this has {}. Export {FORMATS}", fields.len()));
     };
@@ -37,7 +53,7 @@ fn cookie(line: &str, http_only: bool) -> Result<Cookie, String> {
         name: name.to_owned(),
         value: value.first().copied().unwrap_or_default().into(),
         domain,
-        // Writers disagree on which of the two says it, and none writes either for a cookie of one host.
+        // Exporters use either the flag or the leading dot, and none uses either for a host-only cookie.
         host_only: !subdomains && !dotted,
         path: path.to_owned(),
         secure,

@@ -1,3 +1,4 @@
+use super::fields::expiry;
 use super::*;
 
 const IN_2100: i64 = 4_102_444_800;
@@ -36,6 +37,7 @@ const COOKIES_TXT: &str = "# Netscape HTTP Cookie File\n\n\
 #[test]
 fn cookies_txt_is_read_however_it_was_saved() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let quoted = |field: &str| format!("\"{}\"", field.replace('"', "\"\""));
     let marked = format!("\u{FEFF}{COOKIES_TXT}");
     for file in [
         COOKIES_TXT.into(),
@@ -49,7 +51,12 @@ fn cookies_txt_is_read_however_it_was_saved() {
         [COOKIES_TXT.as_bytes(), b".notshop.test\tTRUE\t/\tFALSE\t0\tlatin\t\xE9\n"].concat(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(COOKIES_TXT, u16::to_le_bytes),
+        COOKIES_TXT
+            .lines()
+            .map(|line| line.split('\t').map(quoted).collect::<Vec<_>>().join("\t") + "\r\n")
+            .collect::<String>()
+            .into(),
+        COOKIES_TXT.lines().map(|line| quoted(line) + "\n").collect::<String>().into(),
         marked.into(),
     ] {
         assert_eq!(kept(file), ["sid=\"a b\"== .shop.test/ Secure HttpOnly 4102444800", "empty= www.shop.test/cart"]);
@@ -59,7 +66,7 @@ fn cookies_txt_is_read_however_it_was_saved() {
 }
 
 #[test]
-fn each_writer_of_json_gives_the_same_cookie() {
+fn each_json_exporter_gives_the_same_cookie() {
     let extension = r#"{"domain": ".shop.test", "expirationDate": 4102444800.5, "hostOnly": false, "httpOnly": true,
         "name": "sid", "path": "/", "sameSite": "no_restriction", "secure": true, "session": false, "storeId": null,
         "value": "plum"}"#;
@@ -87,7 +94,7 @@ fn each_writer_of_json_gives_the_same_cookie() {
 fn a_storage_state_keeps_the_local_storage_of_its_domain_only() {
     let file = r#"{"cookies": [], "origins": [
         {"origin": "https://www.shop.test", "localStorage": [{"name": "token", "value": "plum"}]},
-        {"origin": "https://shop.test.stranger.test", "localStorage": [{"name": "token", "value": "pear"}]}]}"#;
+        {"origin": "https://shop.test.other.test", "localStorage": [{"name": "token", "value": "pear"}]}]}"#;
     let export = Export::read(file.as_bytes(), "shop.test").unwrap();
     assert_eq!(export.storage_items(), 1);
     assert_eq!(export.state.local_storage[0].origin, "https://www.shop.test");
@@ -115,7 +122,7 @@ fn a_subdomain_gets_its_parents_cookies_for_itself_alone() {
 }
 
 #[test]
-fn hosts_are_spelled_as_urls_spell_them() {
+fn hosts_are_normalised_as_in_urls() {
     assert_eq!(kept_for("xn--fsqu00a.test", ".例子.TEST TRUE / FALSE 0 a 1"), ["a=1 .xn--fsqu00a.test/"]);
     assert_eq!(kept_for("localhost", "localhost:8080 FALSE / FALSE 0 a 1"), ["a=1 localhost/"]);
     assert_eq!(kept("shop.test TRUE / FALSE 0 __Host-a 1"), ["__Host-a=1 shop.test/ Secure"]);

@@ -5,7 +5,7 @@ use hermes_test_support::tls::TlsSite;
 use hermes_test_support::{Proxy, ProxyRules, Reply, Server, outcome};
 use serde_json::json;
 
-use super::codes::{scan_result, svg};
+use super::qr::{scan_result, svg};
 use super::shop::{COOKIE, Phone, is_signed_in, poll_until, polling, reaches, says, sessions};
 
 fn imitate(domains: &[&str], wall: &'static str) -> (TlsSite, Proxy, Server) {
@@ -46,7 +46,11 @@ fn jd_shows_an_advert_first_and_may_ask_for_verification() {
     }, 200)";
     site.serve("/check", document("安全验证", "", &format!("<h1>请验证身份</h1><script>{wait}</script>")));
     let ticket = format!("{COOKIE}; Domain=jd.com; Path=/; Secure; HttpOnly");
-    site.serve("/uc/ticket", Reply::redirect("https://www.jd.com/").header("Set-Cookie", &ticket));
+    let named = "thor=1; Domain=jd.com; Path=/";
+    site.serve(
+        "/uc/ticket",
+        Reply::redirect("https://www.jd.com/").header("Set-Cookie", &ticket).header("Set-Cookie", named),
+    );
     site.serve("/", titled_article("京东", ""));
 
     let orders = "https://order.jd.com/orders";
@@ -74,7 +78,7 @@ fn taobao_draws_on_a_canvas_and_signs_in_to_both_domains_by_script() {
     const PAYLOAD: &str = "https://login.m.taobao.com/qrcodeCheck.htm?lgToken=0f1e2d3c4b5a69788796a5b4c3d2e1f0";
     let (site, _proxy, server) = imitate(&["taobao.com", "tmall.com"], "https://login.taobao.com/member/login.jhtml");
     let phone = Phone::on(&site, PAYLOAD, "https://pass.tmall.com/add");
-    // The page's real address holds one of the entry's verification paths.
+    // The page's real URL contains one of the entry's verification paths.
     site.serve("/member/login.jhtml", Reply::redirect("/havanaone/login/login.htm?bizName=taobao"));
     let form = r#"<div class="qrcode-img" style="margin:40px;width:180px"><canvas id="code"></canvas></div>"#;
     site.serve(
@@ -87,7 +91,8 @@ fn taobao_draws_on_a_canvas_and_signs_in_to_both_domains_by_script() {
         "/",
         titled_article("淘宝", "<script>document.cookie = 'seen=1'; setTimeout(() => fetch('/late'), 6000)</script>"),
     );
-    site.serve("/late", Reply::html("").header("Set-Cookie", &cookie("taobao.com")));
+    let named = "unb=1; Domain=taobao.com; Path=/";
+    site.serve("/late", Reply::html("").header("Set-Cookie", &cookie("taobao.com")).header("Set-Cookie", named));
 
     let login = server.call("begin_login", json!({"url": "https://detail.tmall.com/item.htm?id=1"}));
     assert_eq!((scan_result(&login).as_str(), &login["domain"]), (PAYLOAD, &json!("taobao.com")));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use hermes_test_support::pages::{article, document};
-use hermes_test_support::{Reply, Server, eventually, outcome};
+use hermes_test_support::{Postgres, Reply, Server, eventually, outcome};
 use serde_json::json;
 
 use super::sessions::{by_http, cookies_txt, import, import_with};
@@ -21,13 +21,15 @@ fn cookies_sent(shop: &Shop, server: &Server, session_id: &str) -> Vec<String> {
 }
 
 #[test]
-fn crawls_side_by_side_each_keep_the_cookie_that_they_were_given() {
+fn concurrent_crawls_each_keep_their_renewed_cookie_on_both_databases() {
     const NAMES: [&str; 3] = ["a", "b", "c"];
-    for mode in ["http", "stealth"] {
-        let shop = Shop::open();
+    let postgres = Postgres::start();
+    for (mode, database) in [("http", String::new()), ("stealth", String::new()), ("http", postgres.url())] {
+        let mut shop = Shop::open();
+        shop.product = shop.product.with("DATABASE_URL", database).with("PROFILE_ENCRYPTION_KEY", super::KEY);
         let arrived = AtomicUsize::new(0);
         shop.site.route("*", move |request| {
-            // No crawl ends before all have unsealed the same revision.
+            // No crawl ends before all have read the same revision.
             arrived.fetch_add(1, SeqCst);
             eventually(|| arrived.load(SeqCst) >= NAMES.len());
             let renewed = format!("{}=new; Domain=shop.test; Path=/", &request.path[1..]);
@@ -60,11 +62,11 @@ fn a_cookie_that_comes_with_a_304_is_kept() {
 }
 
 #[test]
-fn a_crawl_that_fails_keeps_its_cookie_unless_the_site_turned_the_session_away() {
+fn a_crawl_that_fails_keeps_its_cookie_unless_the_site_rejected_the_session() {
     let shop = Shop::open();
     let set = |reply: Reply, name| reply.header("Set-Cookie", &format!("{name}=1; Domain=shop.test; Path=/"));
     shop.site.serve("/missing", set(Reply::html(article("")).status(404), "missing"));
-    shop.site.serve("/away", set(Reply::redirect(&shop.site.url_on("stranger.test", "/login")), "away"));
+    shop.site.serve("/away", set(Reply::redirect(&shop.site.url_on("other.test", "/login")), "away"));
     shop.site.serve("/login", document("Sign in", "", r#"<form><input name="user"><input type="password"></form>"#));
     shop.site.serve("/api", Reply::html("No").status(401).header("Set-Cookie", "sid=; Domain=shop.test; Max-Age=0"));
     let server = shop.product.serve();
@@ -90,7 +92,7 @@ fn saved_images_are_asked_for_with_the_cookies_that_their_page_left() {
 }
 
 #[test]
-fn a_cookie_that_changes_with_every_page_is_followed_by_crawls_that_wait_in_line() {
+fn a_cookie_that_changes_with_every_page_is_followed_by_queued_crawls() {
     let shop = Shop::open();
     let (turn, wall) = (AtomicUsize::new(0), shop.site.url_on("passport.shop.test", "/passport"));
     shop.site.route("*", move |request| {

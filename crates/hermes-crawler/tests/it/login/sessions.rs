@@ -1,4 +1,4 @@
-//! What becomes of a session. These are imported, which is quicker than a login and gives the same thing.
+//! The life cycle of a session. These sessions are imported, which is quicker than a login and gives the same result.
 
 use hermes_test_support::pages::{article, captcha, document};
 use hermes_test_support::{Product, Reply, eventually, outcome};
@@ -29,8 +29,8 @@ pub fn by_http(session_id: &str) -> Value {
 fn the_commands_import_list_and_remove() {
     let shop = Shop::open();
     let run = |arguments: &[&str]| shop.product.run(&[&["sessions"], arguments].concat());
-    std::fs::write(shop.product.folder().join("torn.txt"), format!("{}{COOKIE}\n", cookies_txt(COOKIE))).unwrap();
-    for (file, words) in [("torn.txt", "torn.txt: line 2: "), ("absent.txt", "absent.txt: No such file")] {
+    std::fs::write(shop.product.folder().join("truncated.txt"), format!("{}{COOKIE}\n", cookies_txt(COOKIE))).unwrap();
+    for (file, words) in [("truncated.txt", "truncated.txt: line 2: "), ("absent.txt", "absent.txt: No such file")] {
         let refused = run(&["import", "--domain", "shop.test", file]);
         assert!(refused.code == 1 && refused.stderr.contains(words) && !refused.stderr.contains(COOKIE), "{refused:?}");
     }
@@ -58,7 +58,7 @@ fn a_storage_state_brings_its_local_storage() {
 #[test]
 fn cookies_go_to_the_sessions_own_hosts_through_every_redirect() {
     let shop = Shop::open();
-    let hops = ["www.shop.test", "mail.shop.test", "stranger.test", "img.www.shop.test"];
+    let hops = ["www.shop.test", "mail.shop.test", "other.test", "img.www.shop.test"];
     for (n, next) in hops.iter().enumerate().skip(1) {
         shop.site.serve(&format!("/hop{}", n - 1), Reply::redirect(&shop.site.url_on(next, &format!("/hop{n}"))));
     }
@@ -83,8 +83,8 @@ fn pages_and_cooldowns_stay_with_their_session_and_its_caller() {
     let server = shop.product.serve();
     let cached = |id| server.crawl_with(&shop.orders, by_http(id))["cached"].clone();
     assert_eq!([cached(&first), cached(&first), cached(&second)], [false, true, false]);
-    let stranger = shop.product.run(&["fetch", "--caller", "bob", "--session-id", &first, &shop.orders]);
-    assert!(stranger.stderr.contains("SESSION_NOT_FOUND"), "{stranger:?}");
+    let other_caller = shop.product.run(&["fetch", "--caller", "bob", "--session-id", &first, &shop.orders]);
+    assert!(other_caller.stderr.contains("SESSION_NOT_FOUND"), "{other_caller:?}");
 
     shop.site.serve("/guarded", captcha()).serve("/open", article(""));
     assert_eq!(server.crawl_with(&shop.url("/guarded"), by_http(&first))["status"], "CAPTCHA_REQUIRED");
@@ -100,7 +100,7 @@ fn a_session_expires_with_time_or_when_its_site_signs_it_out() {
     let brief = import(&shop.product.with("PROFILE_TTL_SECONDS", 1));
     assert!(eventually(|| code(&shop.orders, by_http(&brief)) == "SESSION_EXPIRED"));
 
-    // One page that asks for the password again says nothing of the others.
+    // One page that asks for the password again says nothing about the others.
     let id = import(&shop.product);
     shop.site.serve("/wallet", Reply::redirect("/login?next=/wallet"));
     shop.site.serve("/login", document("Sign in", "", r#"<form><input name="user"><input type="password"></form>"#));
@@ -150,4 +150,24 @@ fn a_rules_session_serves_its_own_caller_and_is_skipped_for_others() {
     assert!(skipped["status"] == "SUCCESS" && skipped["warnings"].to_string().contains("skipped"), "{skipped}");
     assert!(!skipped.to_string().contains(&id));
     assert_eq!(outcome(&fetch("bob", &shop.orders)), ("LOGIN_REQUIRED", "LOGIN_WALL"));
+}
+
+#[test]
+fn a_visitors_page_is_partial_when_the_rules_session_cannot_be_used() {
+    let shop = Shop::open();
+    shop.site.serve("/price", article(""));
+    let (server, url) = (shop.product.serve(), shop.url("/price"));
+    // This result is in the cache from now on, and must not be served as a success.
+    server.markdown(&url, json!({}));
+    let expired = import(&shop.product.with("PROFILE_TTL_SECONDS", 1));
+    assert!(eventually(|| sessions(&server).is_empty()));
+    let (undecryptable, ended) = (import(&shop.product.with("PROFILE_ENCRYPTION_KEY", KEY)), import(&shop.product));
+    for id in [&expired, &undecryptable, &ended] {
+        assert_eq!(shop.product.run(&["rules", "add", "shop.test", "--session-id", id]).code, 0);
+        if id == &ended {
+            server.call("end_session", json!({"session_id": id}));
+        }
+        let result = server.crawl_with(&url, json!({"mode": "http"}));
+        assert!(result["status"] == "PARTIAL" && result["warnings"].to_string().contains("visitor"), "{result}");
+    }
 }

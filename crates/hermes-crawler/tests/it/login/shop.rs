@@ -7,12 +7,12 @@ use hermes_test_support::pages::{document, titled_article};
 use hermes_test_support::{Product, Reply, Request, Server, Site, eventually};
 use serde_json::{Value, json};
 
-use super::codes;
+use super::qr;
 
 pub const COOKIE: &str = "sid=quince-51c7e0";
 pub const PAYLOAD: &str = "https://qr.shop.test/scan?code=first";
 
-/// What the site knows of the phone and the code. A login page asks for it at `/phone`.
+/// The site's record of the phone and the QR code. A login page asks for it at `/phone`.
 #[derive(Clone)]
 pub struct Phone(Arc<Mutex<Value>>);
 
@@ -30,8 +30,8 @@ impl Phone {
     }
 
     pub fn renew(&self, payload: &str) {
-        self.set("rows", codes::rows(payload));
-        self.set("svg", codes::svg(payload));
+        self.set("rows", qr::rows(payload));
+        self.set("svg", qr::svg(payload));
     }
 
     pub fn confirm(&self) {
@@ -131,7 +131,7 @@ impl Shop {
         login
     }
 
-    /// Whether the login page stops asking after the phone.
+    /// Whether the login page stops polling for the phone.
     pub fn page_closes(&self) -> bool {
         eventually(|| {
             let before = self.site.hits("/phone");

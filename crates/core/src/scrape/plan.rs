@@ -1,0 +1,96 @@
+//! Resolves a request into a [`Plan`]: its domain rule, its session, its first tier and its cache key.
+
+use std::sync::Arc;
+
+use hermes_fetch::Locale;
+use hermes_store::{Rule, Store};
+use url::Url;
+
+use crate::results::cache_key;
+use crate::sessions::Sessions;
+use crate::types::{Failure, FailureKind, Plan, Policy, ResultKey, ScrapeOptions, Tier, WaitPolicy, host_of};
+
+pub(crate) struct Planner {
+    pub store: Store,
+    pub sessions: Arc<Sessions>,
+    pub locale: Locale,
+}
+
+/// The session that a request runs with.
+enum SessionChoice {
+    None,
+    Use(String),
+    /// The domain rule's session is not meant for this request. The text is a warning.
+    Skipped(String),
+    /// The domain rule's session was meant for this request, but cannot be used. The text is a warning.
+    Missing(String),
+}
+
+impl Planner {
+    pub async fn plan(
+        &self,
+        url: Url,
+        source_url: String,
+        options: &ScrapeOptions,
+        wait: WaitPolicy,
+        warnings: &mut Vec<String>,
+    ) -> Result<Plan, Failure> {
+        // While the store is failing there are no rules, and the result says that it was not stored.
+        let rule = self.store.rule_for(host_of(&url)).await.ok().flatten();
+        let (mut session_id, mut missing_session) = (None, None);
+        match self.choose_session(&url, options, rule.as_ref()).await? {
+            SessionChoice::None => {}
+            SessionChoice::Use(id) => session_id = Some(id),
+            SessionChoice::Skipped(warning) => warnings.push(warning),
+            SessionChoice::Missing(warning) => missing_session = Some(warning),
+        }
+        let preferred = rule.as_ref().and_then(|rule| Tier::named(&rule.preferred_mode));
+        let needed =
+            [preferred, options.needs_browser().then_some(Tier::Browser), session_id.as_ref().map(|_| Tier::Stealth)];
+        let cache_key = cache_key(&url, session_id.as_deref(), &self.locale, options);
+        Ok(Plan {
+            url,
+            source_url,
+            policy: policy(rule),
+            lowest_tier: options.pinned.or(needed.into_iter().flatten().max()).unwrap_or(Tier::Http),
+            wait,
+            key: ResultKey { caller: options.caller.clone(), session_id, cache_key, pinned: options.pinned },
+            options: options.clone(),
+            missing_session,
+        })
+    }
+
+    /// Chooses the session that the request names, or else the default session of its domain rule.
+    async fn choose_session(
+        &self,
+        url: &Url,
+        options: &ScrapeOptions,
+        rule: Option<&Rule>,
+    ) -> Result<SessionChoice, Failure> {
+        if let Some(id) = &options.session_id {
+            return self.sessions.open(id, &options.caller, url).await.map(|_| SessionChoice::Use(id.clone()));
+        }
+        let Some(Rule { default_session_id: Some(id), domain, .. }) = rule else { return Ok(SessionChoice::None) };
+        let Err(failure) = self.sessions.open(id, &options.caller, url).await else {
+            return Ok(SessionChoice::Use(id.clone()));
+        };
+        let skipped = format!("The default session of the rule for {domain} was skipped: {}.", failure.cause);
+        // A session that exists but was not found belongs to another caller or another host.
+        if failure.kind == FailureKind::SessionNotFound {
+            return Ok(SessionChoice::Skipped(skipped));
+        }
+        Ok(SessionChoice::Missing(format!(
+            "{skipped} This is the page that a visitor gets, so prices and content may differ. Sign in again and update \
+             the rule with `hermes-crawler rules add`."
+        )))
+    }
+}
+
+fn policy(rule: Option<Rule>) -> Policy {
+    let default = Policy::default();
+    let Some(rule) = rule else { return default };
+    Policy {
+        min_content_bytes: rule.min_content_bytes.map_or(default.min_content_bytes, |bytes| bytes as usize),
+        escalate_status_codes: rule.escalate_status_codes.unwrap_or(default.escalate_status_codes),
+    }
+}

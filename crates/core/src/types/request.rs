@@ -1,0 +1,89 @@
+//! What a caller asks for.
+
+use std::fmt;
+use std::time::Duration;
+
+use hermes_markdown::{Options, Selector};
+use serde::{Deserialize, Serialize};
+
+/// A way to fetch a page. Each costs more than the one before, and works on more sites.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// A plain request with Chrome's fingerprint.
+    Http,
+    /// Headless Chromium.
+    Browser,
+    /// Chromium without the signs of automation.
+    Stealth,
+}
+
+impl Tier {
+    /// Every tier, lowest first.
+    pub const ALL: [Self; 3] = [Self::Http, Self::Browser, Self::Stealth];
+
+    /// Its name in results, rules and the store.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Http => "http",
+            Self::Browser => "browser",
+            Self::Stealth => "stealth",
+        }
+    }
+
+    /// The tier of this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tier| tier.name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// How to scrape a URL.
+#[derive(Clone)]
+pub struct ScrapeOptions {
+    /// Who asks. Each caller sees only its own jobs and sessions.
+    pub caller: String,
+    /// The one tier to use, or `None` to escalate as needed.
+    pub pinned: Option<Tier>,
+    /// Skip the cache.
+    pub force_refresh: bool,
+    /// The answer arrives within this.
+    pub timeout: Duration,
+    /// Crawl signed in.
+    pub session_id: Option<String>,
+    /// What goes into the document.
+    pub content: Options,
+    /// Render in a browser until this matches.
+    pub wait_for: Option<Selector>,
+    /// Render in a browser, and take a screenshot.
+    pub screenshot: bool,
+    /// Store the content's images with the result.
+    pub save_images: bool,
+}
+
+impl ScrapeOptions {
+    /// The default options.
+    pub fn new(caller: impl Into<String>, timeout: Duration) -> Self {
+        Self {
+            caller: caller.into(),
+            pinned: None,
+            force_refresh: false,
+            timeout,
+            session_id: None,
+            content: Options::default(),
+            wait_for: None,
+            screenshot: false,
+            save_images: false,
+        }
+    }
+
+    /// Whether only a browser can do what is asked.
+    pub fn needs_browser(&self) -> bool {
+        self.wait_for.is_some() || self.screenshot
+    }
+}
