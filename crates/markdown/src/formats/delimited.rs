@@ -1,32 +1,31 @@
-//! CSV and TSV as people save them: any usual separator and encoding, a title over the header, stray quotes.
+//! CSV and TSV, including files with another separator, title lines above the header, or stray quotes.
 //!
-//! Values stay as they are written, so no date or number is ever guessed at. The `csv` crate is not used because one
-//! quote that never closes makes it swallow the rest of the file without a word.
+//! Values are kept as written: dates and numbers are never interpreted. The `csv` crate is not used because, after an
+//! unclosed quote, it silently reads the rest of the file as one value.
 
 use std::borrow::Cow;
 
+use super::format::Format;
 use super::grid::{self, Cell, MAX_CELLS};
 use super::markup::HtmlBuilder;
-use super::{Format, text};
+use super::text;
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
 
-/// Commas and bars also occur inside values, so in a tie they lose.
+/// Commas and bars also occur inside values, so they come last and lose a tie.
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
 const NO_SEPARATOR: char = '\x1F';
-/// Fewer bytes outside ASCII than this fit several encodings of Asian and Cyrillic letters.
-const ENOUGH_TO_GUESS: usize = 40;
 const SAMPLE_BYTES: usize = 64 << 10;
 
 pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
-    let text = text::without_colours(&text::decode(bytes, source));
+    let text = text::decode_plain(bytes, source);
     // DOS programs end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\x1A');
-    let mut warnings = Vec::from_iter(doubtful_encoding(bytes, text, source));
+    let mut warnings = Vec::new();
     let (separator, text) = declared_separator(text).unwrap_or_else(|| {
         if let Some(has_header) = column_of_numbers(text) {
-            let doubt = "there is no header, so the commas were taken to be within numbers and not between columns";
-            warnings.extend((!has_header).then(|| doubt.to_owned()));
+            let warning = "there is no header, so the commas were taken to be within numbers and not between columns";
+            warnings.extend((!has_header).then(|| warning.to_owned()));
             return (NO_SEPARATOR, text);
         }
         let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
@@ -53,7 +52,7 @@ pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Op
     Ok(Document { warnings, ..markup.render(source.url, options)? })
 }
 
-/// Whether a text without a label or a name is a table, and not prose with commas or code with semicolons.
+/// Whether a text with no content type or extension is a table, rather than prose with commas or code with semicolons.
 pub(super) fn is_table(sample: &str) -> bool {
     let (separator, regular, records) = best_separator(sample);
     let is_header =
@@ -67,8 +66,8 @@ pub(super) fn is_table(sample: &str) -> bool {
         && Records::new(sample, separator).next().is_some_and(is_header)
 }
 
-/// Whether the text has a header, if it is one column of numbers such as `12,50`. Where the decimal mark is a comma, a
-/// spreadsheet does not quote it, and one column has no semicolon to show that.
+/// If the text is one column of numbers such as `12,50`, returns whether it has a header. Spreadsheets in locales with
+/// a decimal comma do not quote such numbers, and a single column has no semicolon that would reveal the locale.
 fn column_of_numbers(text: &str) -> Option<bool> {
     let lines = || text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
     let first = lines().position(is_number_with_comma)?;
@@ -83,7 +82,7 @@ fn column_of_numbers(text: &str) -> Option<bool> {
     (column.all(|line| is_one_value(line) || is_number_with_comma(line)) && is_titled()).then_some(header.is_some())
 }
 
-/// Such as `-1.234,5`, `12,50 €`, `1,5E-03` or `$1,234,567.50`.
+/// Whether a line is one number, such as `-1.234,5`, `12,50 €`, `1,5E-03` or `$1,234,567.50`.
 fn is_number_with_comma(line: &str) -> bool {
     let number = line.trim_start_matches(|c| "+-−($€£¥ \u{A0}".contains(c));
     let end = number.find(|c: char| !c.is_ascii_digit() && !".,' \u{A0}\u{202F}".contains(c)).unwrap_or(number.len());
@@ -101,37 +100,29 @@ fn is_number_with_comma(line: &str) -> bool {
     (is_whole && is_digits(rest) || is_grouped) && unit.chars().count() <= 5 && !unit.contains(SEPARATORS)
 }
 
-fn doubtful_encoding(bytes: &[u8], text: &str, source: Source) -> Option<String> {
-    let is_labelled = source.content_type.is_some_and(|label| label.to_ascii_lowercase().contains("charset"));
-    let is_guessed = !is_labelled && !bytes.contains(&0) && std::str::from_utf8(bytes).is_err();
-    let is_scant = || bytes.iter().filter(|byte| !byte.is_ascii()).count() < ENOUGH_TO_GUESS;
-    let doubt = "the file is not UTF-8, and its encoding was guessed from very few letters, which may be wrong";
-    (is_guessed && is_scant() && text.contains(|c: char| c > '\u{36F}' && c.is_alphabetic())).then(|| doubt.to_owned())
-}
-
-/// Excel's `sep=;` line, and what follows it.
+/// Parses Excel's `sep=;` line, and returns the separator and the text after the line.
 fn declared_separator(text: &str) -> Option<(char, &str)> {
     let mut rest = text.trim_start_matches('"').strip_prefix("sep=")?.chars();
     let separator = rest.next().filter(|c| SEPARATORS.contains(c) || ":^~".contains(*c))?;
     Some((separator, rest.as_str().trim_start_matches(['"', separator]).strip_prefix(['\r', '\n'])?))
 }
 
-/// The separator that gives the most records one width, the share of them that have it, and how many there are.
+/// Returns the separator that splits the records most regularly, that regularity from 0 to 1, and the record count.
 fn best_separator(sample: &str) -> (char, f32, usize) {
-    let judge = |separator: char| {
+    let score = |separator: char| {
         let records = Records::new(sample, separator).filter(|record| record.iter().any(|value| !value.is_empty()));
         let mut widths: Vec<usize> = records.take(200).map(|record| record.len()).collect();
         widths.sort_unstable();
         let runs = widths.chunk_by(|a, b| a == b).filter(|run| run[0] > 1);
         let usual = runs.map(<[usize]>::len).max().unwrap_or(0);
-        // Some programs leave out a row's empty last values, so being split at all counts for something.
+        // Some programs omit trailing empty values, so every record that splits at all adds to the score.
         let split = widths.iter().filter(|&&width| width > 1).count();
         (separator, (usual + split) as f32 / (2 * widths.len()).max(1) as f32, widths.len())
     };
-    SEPARATORS.map(judge).into_iter().fold((',', 0.0, 0), |best, next| if next.1 > best.1 { next } else { best })
+    SEPARATORS.map(score).into_iter().fold((',', 0.0, 0), |best, next| if next.1 > best.1 { next } else { best })
 }
 
-/// A value without the `="007"` that keeps Excel from dropping its zeros.
+/// Removes the `="007"` wrapper that stops Excel from dropping leading zeros.
 fn unwrapped(value: &str) -> &str {
     let value = value.trim();
     value
@@ -141,7 +132,7 @@ fn unwrapped(value: &str) -> &str {
         .unwrap_or(value)
 }
 
-/// A row with more values than the header has usually had a separator in an unquoted value.
+/// Warns of a row with more values than the header. The usual cause is a separator in an unquoted value.
 fn overlong_row(rows: &[Vec<Cell>]) -> Option<String> {
     let width = |row: &Vec<Cell>| row.iter().rposition(|cell| !cell.text.is_empty()).map_or(0, |last| last + 1);
     let widest = rows.iter().map(width).max()?;
@@ -159,7 +150,7 @@ struct Records<'a> {
     separator: char,
     /// How many values have been read. Reading stops past [`MAX_CELLS`].
     values: usize,
-    /// The first quote that opens a value and does not close it.
+    /// The offset of the first opening quote that is never closed.
     stray_quote: Option<usize>,
 }
 
@@ -184,8 +175,8 @@ impl<'a> Records<'a> {
     }
 }
 
-/// The value that `inside` starts with and the text after it, if its closing quote stands before one of `ends`. A quote
-/// within it is doubled or, with `backslashes`, escaped as MySQL and PHP do.
+/// Parses a quoted value whose closing quote is followed by one of `ends`, and returns it with the remaining text.
+/// Inner quotes are doubled or, with `backslashes`, escaped as MySQL and PHP do.
 fn quoted(inside: &str, ends: [char; 3], backslashes: bool) -> Option<(String, &str)> {
     let mut value = String::new();
     let mut rest = inside;

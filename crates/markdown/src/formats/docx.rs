@@ -1,37 +1,21 @@
-//! Word documents, as they read with tracked changes accepted. Hidden text, comments, and page headers and footers are
+//! Word documents, read with tracked changes accepted. Hidden text, comments, and page headers and footers are
 //! left out.
 
 mod blocks;
 mod math;
 mod numbering;
+mod reader;
 mod runs;
 mod styles;
 mod symbols;
 
-use std::collections::HashMap;
-
-use roxmltree::Node;
-
 use self::numbering::Numbering;
+use self::reader::Reader;
 use self::styles::Styles;
 use super::markup::HtmlBuilder;
-use super::package::{Package, Relationships, Xml};
+use super::package::{Package, Xml};
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
-
-/// What reading the parts of one document shares.
-struct Reader {
-    styles: Styles,
-    numbering: Numbering,
-    /// Those of the part being read.
-    links: Relationships,
-    include_images: bool,
-    /// The number that each footnote or endnote is shown with, by its kind and id.
-    notes: HashMap<(&'static str, String), usize>,
-    has_changes: bool,
-    has_comments: bool,
-    first_heading: Option<String>,
-}
 
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
     let mut package = Package::open(bytes, "DOCX")?;
@@ -44,10 +28,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         numbering: package.optional(links.of_kind("numbering"), Numbering::read)?.unwrap_or_default(),
         links,
         include_images: options.include_images,
-        notes: HashMap::new(),
-        has_changes: false,
-        has_comments: false,
-        first_heading: None,
+        ..Reader::default()
     };
     let mut markup = HtmlBuilder::default();
     let mut imports = false;
@@ -79,38 +60,4 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
     let mut metadata = package.metadata();
     metadata.title = metadata.title.or(reader.first_heading);
     Ok(Document { metadata, warnings, incomplete: imports, ..markup.render(source.url, options)? })
-}
-
-impl Reader {
-    /// A note and its number, if text that is shown refers to it.
-    fn note(&mut self, kind: &'static str, note: Node) -> Option<(usize, HtmlBuilder)> {
-        let number = *self.notes.get(&(kind, note.attr("id")?.to_owned()))?;
-        let mut markup = HtmlBuilder::default();
-        markup.tags(&format!("<p><sup>{number}</sup> "));
-        for paragraph in note.descendants().filter(|node| node.name() == "p") {
-            markup.append(&self.inline(paragraph).markup).tags(" ");
-        }
-        markup.tags("</p>");
-        Some((number, markup))
-    }
-
-    /// The children of an element, seen through the wrappers that Word puts around content, without what is deleted.
-    fn content<'a, 'input>(&mut self, parent: Node<'a, 'input>) -> Vec<Node<'a, 'input>> {
-        let mut content = Vec::new();
-        for child in parent.children().filter(Node::is_element) {
-            self.has_changes |= matches!(child.name(), "ins" | "del" | "moveFrom" | "moveTo");
-            match child.name() {
-                "del" | "moveFrom" => {}
-                "ins" | "moveTo" | "sdt" | "sdtContent" | "customXml" | "smartTag" | "dir" | "bdo" => {
-                    content.extend(self.content(child))
-                }
-                // The other choices say the same for older programs.
-                "AlternateContent" => {
-                    content.extend(child.first_element_child().into_iter().flat_map(|choice| self.content(choice)))
-                }
-                _ => content.push(child),
-            }
-        }
-        content
-    }
 }

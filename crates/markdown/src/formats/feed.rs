@@ -7,22 +7,22 @@ use feed_rs::model::{Entry, Feed, Link, Person, Text};
 use quick_xml::events::Event;
 use url::Url;
 
-use self::repair::mended;
+use self::repair::repair;
 use super::markup::{HtmlBuilder, fact, render};
-use super::text;
 use crate::document::{Document, Error, Metadata, Source};
 use crate::html::Page;
 use crate::options::Options;
+use crate::text::decode_text;
 
-/// The parser recurses on some elements, and runs in the caller's process.
+/// Limits the recursion of `feed-rs`.
 const MAX_DEPTH: usize = 100;
 const MAX_ENTRIES: usize = 5000;
 
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
-    let (feed, torn) = parse(&mended(&text::decode(bytes, source)), source.url)?;
+    let (feed, is_truncated) = parse(&repair(&decode_text(bytes, source)), source.url)?;
     let metadata = Metadata {
-        title: feed.title.as_ref().and_then(words),
-        description: feed.description.as_ref().and_then(words),
+        title: feed.title.as_ref().and_then(plain_text),
+        description: feed.description.as_ref().and_then(plain_text),
         author: names(&feed.authors),
         published: feed.published.or(feed.updated).map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true)),
         language: feed.language.as_deref().and_then(fact),
@@ -33,21 +33,21 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         head.element(name, text.as_deref().unwrap_or_default());
     }
     let mut document = Document { metadata, ..head.render(source.url, options)? };
-    // Each text is rendered alone, so that a tag left open in one entry cannot hide or swallow the next.
+    // Each text is rendered alone, so that a tag left open in one entry cannot hide or enclose the next.
     for entry in feed.entries.iter().take(MAX_ENTRIES) {
-        let address = page_of(entry);
-        let base = entry.base.as_deref().or(address).and_then(|address| Url::parse(address).ok());
-        append(&mut document, heading(entry, address).render(source.url, options)?);
+        let url = entry_url(entry);
+        let base = entry.base.as_deref().or(url).and_then(|url| Url::parse(url).ok());
+        append(&mut document, heading(entry, url).render(source.url, options)?);
         if let Some(html) = content(entry) {
             append(&mut document, render(&demoted(&html), base.as_ref().or(source.url), options)?);
         }
     }
     let mut seen = std::collections::HashSet::new();
     document.images.retain(|image| seen.insert(image.clone()));
-    if torn {
+    if is_truncated {
         document
             .warnings
-            .push("the feed is cut short or damaged, so only the entries before the fault are here".to_owned());
+            .push("the feed is cut short or damaged, so only the entries before the damage are here".to_owned());
     }
     if feed.entries.len() > MAX_ENTRIES {
         document.warnings.push(format!("only the first {MAX_ENTRIES} of {} entries are here", feed.entries.len()));
@@ -64,7 +64,7 @@ fn append(document: &mut Document, part: Document) {
     document.images.extend(part.images);
 }
 
-/// The feed, and whether it had to be closed after its last sound entry.
+/// Parses a feed, and says whether it was truncated. A truncated feed is closed after its last complete entry.
 fn parse(xml: &str, url: Option<&Url>) -> Result<(Feed, bool), Error> {
     let mut reader = quick_xml::Reader::from_str(xml);
     let mut open: Vec<&str> = Vec::new();
@@ -104,8 +104,8 @@ fn is_html(media_type: &impl ToString) -> bool {
     media_type.to_string().contains("html")
 }
 
-/// A title's words. RSS does not say whether a title is HTML: `Vec<T>` is not, and `Q&amp;A` is.
-fn words(text: &Text) -> Option<String> {
+/// A title as plain text. RSS does not say whether a title is HTML: `Vec<T>` is not, and `Q&amp;A` is.
+fn plain_text(text: &Text) -> Option<String> {
     let content = &text.content;
     let html = match content.contains(['&', '<']) {
         false => return fact(content),
@@ -121,16 +121,16 @@ fn names(people: &[Person]) -> Option<String> {
     fact(&names.join(", "))
 }
 
-fn page_of(entry: &Entry) -> Option<&str> {
+fn entry_url(entry: &Entry) -> Option<&str> {
     let is_page = |link: &&Link| link.target.is_none() && link.rel.as_deref().is_none_or(|rel| rel == "alternate");
     let permalink = Some(entry.id.as_str()).filter(|id| id.starts_with("http"));
     entry.links.iter().find(is_page).map(|link| link.href.trim()).or(permalink)
 }
 
-fn heading(entry: &Entry, address: Option<&str>) -> HtmlBuilder {
+fn heading(entry: &Entry, url: Option<&str>) -> HtmlBuilder {
     let mut markup = HtmlBuilder::default();
-    let title = entry.title.as_ref().and_then(words);
-    markup.tags("<h2>").link(title.as_deref().unwrap_or("Untitled"), address).tags("</h2>");
+    let title = entry.title.as_ref().and_then(plain_text);
+    markup.tags("<h2>").link(title.as_deref().unwrap_or("Untitled"), url).tags("</h2>");
     let time = entry.published.or(entry.updated).map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string());
     markup.element("p", &time.into_iter().chain(names(&entry.authors)).collect::<Vec<_>>().join(" · "));
     let media =
@@ -152,7 +152,7 @@ fn content(entry: &Entry) -> Option<String> {
     Some(if is_html(media_type) { text.clone() } else { quick_xml::escape::escape(text.trim()).replace('\n', "<br>") })
 }
 
-/// An entry's own headings, moved under its title.
+/// Lowers an entry's own headings below the level of its title.
 fn demoted(html: &str) -> String {
     let Some(top) = (1..=2).find(|level| html.contains(&format!("<h{level}"))) else { return html.to_owned() };
     (top..=5).rev().fold(html.to_owned(), |html, level| {

@@ -1,18 +1,18 @@
-//! Writes the cells of a spreadsheet or a CSV file as a table, without the padding that people leave around one.
+//! Writes the cells of a spreadsheet or a CSV file as a table.
 
 use std::rc::Rc;
 
 use super::markup::HtmlBuilder;
 use crate::document::Error;
 
-/// More cells than this cannot be a document that anyone reads through.
+/// The most cells in one table.
 pub(super) const MAX_CELLS: usize = 1_000_000;
-/// How many lines of title may stand over a table's header.
+/// The most title lines that are recognised above a table's header.
 const MAX_TITLE_ROWS: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Cell {
-    /// Without space around it. The cells of a merged range share one.
+    /// The trimmed value. The cells of a merged range share one allocation.
     pub text: Rc<str>,
     pub link: Option<Rc<str>>,
 }
@@ -21,7 +21,7 @@ pub(super) fn too_many_cells() -> Error {
     Error::TooLarge(format!("the table has more than {MAX_CELLS} cells"))
 }
 
-/// Writes the lines of title as paragraphs, and the rest as a table whose first row is its header. Empty rows and
+/// Writes the title lines as paragraphs, and the rest as a table whose first row is its header. Empty rows and
 /// columns are left out.
 pub(super) fn write(mut rows: Vec<Vec<Cell>>, out: &mut HtmlBuilder) -> Result<(), Error> {
     rows.retain(|row| filled(row).next().is_some());
@@ -61,7 +61,7 @@ fn filled(row: &[Cell]) -> impl Iterator<Item = (usize, &Cell)> {
     row.iter().enumerate().filter(|(_, cell)| !cell.text.is_empty())
 }
 
-/// One value alone in its row. In a table of two columns, one over the second is a header with an empty corner.
+/// Whether a row is a title, which has one value. Above the second of two columns, one value is a header instead.
 fn is_title(row: &[Cell], rows: &[Vec<Cell>]) -> bool {
     let mut cells = filled(row);
     let Some((column, first)) = cells.next() else { return false };
@@ -69,12 +69,12 @@ fn is_title(row: &[Cell], rows: &[Vec<Cell>]) -> bool {
     cells.all(|(_, cell)| Rc::ptr_eq(&cell.text, &first.text)) && !rows.last().is_some_and(is_corner)
 }
 
-/// A name and its value, such as `Account, 1234`, over a table that is much wider.
+/// Whether a row is a name and a value, such as `Account, 1234`, above a much wider table.
 pub(super) fn is_labelled_note(row: &[Cell], width: usize) -> bool {
     width >= 4 && filled(row).map(|(column, _)| column).eq([0, 1]) && !Rc::ptr_eq(&row[0].text, &row[1].text)
 }
 
-/// A heading that is merged over several columns has their own headings under it. Markdown has one row for both.
+/// Joins a row of merged headings with the row of subheadings below it, because Markdown has only one header row.
 fn join_header_rows(rows: &mut Vec<Vec<Cell>>) {
     let [top, bottom, _, ..] = &mut rows[..] else { return };
     let is_merged = |pair: &[Cell]| !pair[0].text.is_empty() && Rc::ptr_eq(&pair[0].text, &pair[1].text);

@@ -1,4 +1,4 @@
-//! Rebuilds lists, quotations and code from the loose paragraphs that Word and PDF keep them as.
+//! Rebuilds lists, quotations and code from the flat paragraphs that Word and PDF store.
 
 use super::markup::HtmlBuilder;
 
@@ -26,7 +26,7 @@ impl Nesting {
         }
     }
 
-    /// Makes way for a block that is no list item, inside `wrapper` if it has one.
+    /// Closes the open lists before a block that is not a list item, and opens `wrapper` if there is one.
     pub fn block(&mut self, wrapper: Option<&'static str>, out: &mut HtmlBuilder) {
         self.close_lists(out, |_, _| true);
         self.wrap(wrapper, out);

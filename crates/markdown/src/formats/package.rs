@@ -1,4 +1,4 @@
-//! The zip file of XML parts that a DOCX or XLSX file is, unpacked against one budget.
+//! Reads the XML parts of a zip-based document, with one limit on their total decompressed size.
 
 use std::collections::HashMap;
 use std::io::{Cursor, Read};
@@ -11,7 +11,7 @@ use crate::document::{Error, Metadata};
 
 const MAX_UNPACKED_BYTES: u64 = 50 << 20;
 const MAX_NODES: u32 = 3_000_000;
-/// The readers of these trees recurse, and this is what bounds them.
+/// Limits the recursion of the readers.
 const MAX_DEPTH: usize = 100;
 
 pub(super) struct Package<'a> {
@@ -21,10 +21,10 @@ pub(super) struct Package<'a> {
     budget: u64,
 }
 
-/// What one part refers to.
+/// The parts and URLs that one part refers to.
 #[derive(Default)]
 pub(super) struct Relationships {
-    /// By id: the last word of the type, and a part's name or an outside address.
+    /// For each id, the last segment of the relationship type, and a part name or an external URL.
     targets: HashMap<String, (String, String)>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Package<'a> {
         self.relationships("")?.of_kind("officeDocument").map(str::to_owned).ok_or_else(|| damaged(self.kind))
     }
 
-    /// Reads a part that must be there, giving its root element to `read`.
+    /// Passes the root element of a required part to `read`.
     pub fn required<T>(&mut self, name: &str, read: impl FnOnce(Node) -> T) -> Result<T, Error> {
         self.optional(Some(name), read)?.ok_or_else(|| damaged(self.kind))
     }
@@ -72,7 +72,7 @@ impl<'a> Package<'a> {
         Ok(Some(read(tree.root_element())))
     }
 
-    /// The size that an entry declares refuses an honest bomb at once, and the count of bytes refuses a lying one.
+    /// Checks the declared size first, and then the real size, because a zip bomb can declare a false one.
     fn unpack(&mut self, index: usize) -> Result<Vec<u8>, Error> {
         let kind = self.kind;
         let entry = self.archive.by_index(index).map_err(|_| damaged(kind))?;
@@ -99,7 +99,7 @@ impl<'a> Package<'a> {
         Ok(self.optional(Some(&format!("{folder}_rels/{file}.rels")), read)?.unwrap_or_default())
     }
 
-    /// The file's properties. Damage to them is no reason to withhold its text.
+    /// The document properties. They are empty if that part is damaged, since the text can still be read.
     pub fn metadata(&mut self) -> Metadata {
         let read = |root: Node| {
             let property = |name| root.child(name)?.text().and_then(fact);
@@ -132,7 +132,7 @@ fn resolve(folder: &str, target: &str) -> String {
     path.join("/")
 }
 
-/// Access by local name, since the strict and the transitional flavour of Office XML differ only in namespaces.
+/// Access by local name, since strict and transitional Office XML differ only in namespaces.
 pub(super) trait Xml<'a>: Sized {
     fn name(self) -> &'a str;
     fn attr(self, name: &str) -> Option<&'a str>;
@@ -145,6 +145,11 @@ pub(super) trait Xml<'a>: Sized {
     /// The `val` of a child, which is how Word writes nearly every property.
     fn value(self, name: &'static str) -> Option<&'a str> {
         self.child(name)?.attr("val")
+    }
+
+    /// Whether a boolean attribute is true.
+    fn is_set(self, name: &str) -> bool {
+        matches!(self.attr(name), Some("1" | "true"))
     }
 
     fn number(self, name: &'static str) -> Option<u32> {

@@ -7,6 +7,7 @@ mod cells;
 mod columns;
 mod fonts;
 mod headers_footers;
+mod items;
 mod layout;
 mod lines;
 mod links;
@@ -18,11 +19,11 @@ mod tagged;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use lopdf::Object;
 use pdf_inspector::types::ItemType;
 use pdf_inspector::{PdfError, PdfOptions, PdfProcessResult, TextItem};
 
-use self::headers_footers::Furniture;
+use self::headers_footers::Boilerplate;
+use self::items::{Items, is_text};
 use self::page::Block;
 use super::markup::fact;
 use crate::document::{Document, Error, Metadata, Source};
@@ -32,12 +33,9 @@ const MAX_PAGES: usize = 3000;
 /// An image of this many square points, a quarter of a sheet of A4, on a page without text is a scan.
 const SCAN_AREA: f32 = 125_000.0;
 
-/// The text, links and images of each page, by its number from 1.
-type Items = BTreeMap<u32, Vec<TextItem>>;
-
 /// The numbers of the pages that could not be read as they look.
 #[derive(Default)]
-struct Faults {
+struct PageProblems {
     scanned: Vec<u32>,
     garbled: Vec<u32>,
     partly_garbled: Vec<u32>,
@@ -47,35 +45,37 @@ struct Faults {
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
     let start = memchr::memmem::find(&bytes[..bytes.len().min(1024)], b"%PDF-").unwrap_or(0);
     let mut bytes = Cow::Borrowed(&bytes[start..]);
-    let is_torn = memchr::memmem::rfind(&bytes[bytes.len().saturating_sub(4096)..], b"%%EOF").is_none();
+    let is_truncated = memchr::memmem::rfind(&bytes[bytes.len().saturating_sub(4096)..], b"%%EOF").is_none();
     // The library repairs some files that do not load here. Those are read without tags.
     let mut file = lopdf::Document::load_mem(&bytes).ok();
     if file.as_ref().is_some_and(|file| file.get_pages().len() > MAX_PAGES) {
         return Err(Error::TooLarge(format!("the PDF has more than {MAX_PAGES} pages")));
     }
-    let mut faults = Faults::default();
+    let mut problems = PageProblems::default();
     let mut guess = analyse(&bytes)?;
     if let Some(file) = &mut file {
         let layered = flagged(&guess, pdf_inspector::OCR_REASON_INVISIBLE_TEXT_LAYER).next().is_some();
-        faults.recognised = if layered { fonts::reveal_recognised_text(file) } else { Vec::new() };
-        let mut mended = Vec::new();
-        if (fonts::map_standard_encodings(file) || !faults.recognised.is_empty()) && file.save_to(&mut mended).is_ok() {
-            guess = analyse(&mended)?;
-            bytes = Cow::Owned(mended);
+        problems.recognised = if layered { fonts::reveal_recognised_text(file) } else { Vec::new() };
+        let mut repaired = Vec::new();
+        if (fonts::map_standard_encodings(file) || !problems.recognised.is_empty())
+            && file.save_to(&mut repaired).is_ok()
+        {
+            guess = analyse(&repaired)?;
+            bytes = Cow::Owned(repaired);
         }
     }
     let mut items = Items::new();
-    for item in pdf_inspector::extract_text_with_positions_mem(&bytes).map_err(refusal)? {
+    for item in pdf_inspector::extract_text_with_positions_mem(&bytes).map_err(load_error)? {
         items.entry(item.page).or_default().push(item);
     }
-    let furniture = Furniture::find(&items, file.as_ref());
-    let mut pages = layout::pages(guess.markdown.as_deref(), &items, &furniture);
-    pages.extend(file.iter().flat_map(|file| tagged::pages(file, &items, &furniture)));
+    let boilerplate = Boilerplate::find(&items, file.as_ref());
+    let mut pages = layout::pages(guess.markdown.as_deref(), &items, &boilerplate);
+    pages.extend(file.iter().flat_map(|file| tagged::pages(file, &items, &boilerplate)));
 
     let mut document = Document { metadata: metadata(&guess, file.as_ref(), &pages), ..Document::default() };
     for number in 1..=guess.page_count {
         let items = items.get(&number).map_or(&[][..], Vec::as_slice);
-        if faults.judge(number, items, &guess)
+        if problems.check(number, items, &guess)
             && let Some(blocks) = pages.get(&number)
         {
             let text = page::markup(blocks, links::of(items)).render(source.url, options)?.body;
@@ -83,14 +83,15 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
             document.body.push_str(&format!("{gap}<!-- Page {number} -->\n\n{text}"));
         }
     }
-    faults.report(document, is_torn || guess.page_count == 0)
+    problems.report(document, is_truncated || guess.page_count == 0)
 }
 
 fn analyse(bytes: &[u8]) -> Result<PdfProcessResult, Error> {
-    pdf_inspector::process_pdf_mem_with_options(bytes, PdfOptions::new().markdown(layout::options())).map_err(refusal)
+    pdf_inspector::process_pdf_mem_with_options(bytes, PdfOptions::new().markdown(layout::options()))
+        .map_err(load_error)
 }
 
-fn refusal(error: PdfError) -> Error {
+fn load_error(error: PdfError) -> Error {
     Error::Unreadable(match error {
         PdfError::Encrypted => "the PDF is encrypted, and needs a password; get a copy without one".to_owned(),
         _ => "the PDF is cut short or damaged".to_owned(),
@@ -105,13 +106,9 @@ fn flagged<'a>(guess: &'a PdfProcessResult, reason: &'a str) -> impl Iterator<It
         .map(|page| page.page)
 }
 
-fn is_text(item: &TextItem) -> bool {
-    matches!(item.item_type, ItemType::Text | ItemType::FormField) && !item.text.trim().is_empty()
-}
-
-impl Faults {
+impl PageProblems {
     /// Notes what is wrong with a page, and says whether its text is fit to show.
-    fn judge(&mut self, number: u32, items: &[TextItem], guess: &PdfProcessResult) -> bool {
+    fn check(&mut self, number: u32, items: &[TextItem], guess: &PdfProcessResult) -> bool {
         let is = |reason| flagged(guess, reason).any(|page| page == number);
         let letters = || {
             items.iter().filter(|item| is_text(item)).flat_map(|item| item.text.chars()).filter(|c| !c.is_whitespace())
@@ -139,10 +136,10 @@ impl Faults {
         total > 0
     }
 
-    fn report(self, mut document: Document, is_torn: bool) -> Result<Document, Error> {
+    fn report(self, mut document: Document, is_truncated: bool) -> Result<Document, Error> {
         if document.body.is_empty() {
             let cause = match self {
-                _ if is_torn => "the PDF is cut short or damaged",
+                _ if is_truncated => "the PDF is cut short or damaged",
                 _ if !self.garbled.is_empty() => {
                     "the PDF's fonts do not say which letters they draw, so it needs OCR to be read"
                 }
@@ -166,10 +163,10 @@ impl Faults {
                 "some letters may be wrong or missing, because a font does not say which it draws",
             );
         warn(&self.recognised, "a scan, read from the text that OCR left in the file, which may have mistakes");
-        if is_torn {
+        if is_truncated {
             document.warnings.push("the PDF is cut short, so some of its text may be missing".to_owned());
         }
-        document.incomplete = missing || is_torn;
+        document.incomplete = missing || is_truncated;
         Ok(document)
     }
 }
@@ -208,9 +205,4 @@ fn metadata(guess: &PdfProcessResult, file: Option<&lopdf::Document>, pages: &BT
         language: stated(&language),
         product: None,
     }
-}
-
-/// A dictionary's entry, followed if it is a reference.
-fn entry<'a>(file: &'a lopdf::Document, dictionary: &'a lopdf::Dictionary, key: &str) -> Option<&'a Object> {
-    dictionary.get_deref(key.as_bytes(), file).ok()
 }

@@ -15,9 +15,9 @@ fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/documents/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-fn read_as(label: &str, bytes: impl AsRef<[u8]>) -> Result<Document, Error> {
+fn read_as(content_type: &str, bytes: impl AsRef<[u8]>) -> Result<Document, Error> {
     let url = Url::parse("https://harbour.test/download").unwrap();
-    let source = Source { url: Some(&url), content_type: Some(label) };
+    let source = Source { url: Some(&url), content_type: Some(content_type) };
     convert(sniff(bytes.as_ref(), source)?, bytes.as_ref(), source, &Options::default())
 }
 

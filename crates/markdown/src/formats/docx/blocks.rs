@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::Reader;
 use super::numbering::Marker;
+use super::reader::Reader;
 use super::styles::Role;
 use crate::formats::markup::{HtmlBuilder, fact};
 use crate::formats::nesting::Nesting;
@@ -28,16 +28,28 @@ impl Reader {
         nesting.block(None, out);
     }
 
+    /// Returns a note and its number, if visible text refers to it.
+    pub(super) fn note(&mut self, kind: &'static str, note: Node) -> Option<(usize, HtmlBuilder)> {
+        let number = *self.notes.get(&(kind, note.attr("id")?.to_owned()))?;
+        let mut markup = HtmlBuilder::default();
+        markup.tags(&format!("<p><sup>{number}</sup> "));
+        for paragraph in note.descendants().filter(|node| node.name() == "p") {
+            markup.append(&self.inline(paragraph).markup).tags(" ");
+        }
+        markup.tags("</p>");
+        Some((number, markup))
+    }
+
     fn paragraph(&mut self, paragraph: Node, nesting: &mut Nesting, out: &mut HtmlBuilder) {
-        let look = self.styles.paragraph(paragraph);
+        let formatting = self.styles.paragraph(paragraph);
         let inline = self.inline(paragraph);
-        let role = look.role.unwrap_or(Role::Body);
-        let level = look.list_level.unwrap_or(0);
+        let role = formatting.role.unwrap_or(Role::Body);
+        let level = formatting.list_level.unwrap_or(0);
         if role == Role::Code {
             nesting.block(Some("pre"), out);
             out.text(&inline.text).tags("\n");
         } else if !inline.markup.is_empty() {
-            let marker = look.list.and_then(|list| self.numbering.next(list, level as usize));
+            let marker = formatting.list.and_then(|list| self.numbering.next(list, level as usize));
             match (role, marker) {
                 (Role::Heading(depth), marker) => {
                     let label = match marker {
@@ -101,7 +113,7 @@ impl Reader {
             }
             rows.push(cells);
         }
-        // A table of one row only arranges things on the page.
+        // A table with one row is a layout table.
         let has_header = rows.len() > 1;
         out.tags("<table>");
         for (index, cells) in rows.into_iter().enumerate() {
@@ -119,7 +131,7 @@ impl Reader {
 }
 
 struct TableCell<'a, 'input> {
-    /// None for the gap before a row that starts further in.
+    /// `None` is the empty space before an indented row.
     node: Option<Node<'a, 'input>>,
     columns: u32,
     rows: u32,

@@ -8,25 +8,25 @@ use crate::formats::package::Xml;
 
 const LEVELS: usize = 9;
 
-/// What stands before a list item.
+/// The marker before a list item.
 pub(super) enum Marker {
     Bullet,
-    /// One that Markdown can write.
+    /// A plain number, which Markdown can write as a list marker.
     Number(u32),
-    /// Any other, such as `(a)` or `2.1`.
+    /// Any other marker, such as `(a)` or `2.1`.
     Label(String),
 }
 
 #[derive(Clone, Default)]
 struct Level {
     format: String,
-    /// Such as `%1.%2`.
+    /// The marker template, such as `%1.%2`.
     pattern: String,
     start: u32,
 }
 
 struct List {
-    /// Lists of one definition count on from each other.
+    /// Lists that share a definition also share their counters.
     definition: u32,
     /// Levels that differ from the definition's.
     levels: HashMap<usize, Level>,

@@ -2,9 +2,10 @@
 
 use roxmltree::Node;
 
-use super::styles::{Role, Visibility};
+use super::math;
+use super::reader::Reader;
+use super::styles::{Formatting, Role};
 use super::symbols::Font;
-use super::{Reader, math};
 use crate::formats::markup::HtmlBuilder;
 use crate::formats::package::Xml;
 
@@ -13,9 +14,9 @@ use crate::formats::package::Xml;
 pub(super) struct Inline<'a, 'input> {
     pub markup: HtmlBuilder,
     pub text: String,
-    /// Those anchored in it, whose paragraphs follow it.
+    /// The text boxes anchored in the paragraph, which are written after it.
     pub text_boxes: Vec<Node<'a, 'input>>,
-    /// The elements that are open. Word splits a word into runs at will, and they are joined again here.
+    /// The elements that are open. Word splits text into runs anywhere, so runs of the same style are joined.
     open: Vec<&'static str>,
     /// The instructions of the fields that are open, such as `HYPERLINK "…"`.
     fields: Vec<String>,
@@ -39,15 +40,15 @@ impl Inline<'_, '_> {
         self.text.push_str(text);
     }
 
-    fn open_link(&mut self, address: Option<&str>) {
-        if let Some(address) = address {
+    fn open_link(&mut self, url: Option<&str>) {
+        if let Some(url) = url {
             self.restyle(&[]);
-            self.markup.open_link(address);
+            self.markup.open_link(url);
         }
     }
 
-    fn close_link(&mut self, address: Option<&str>) {
-        if address.is_some() {
+    fn close_link(&mut self, url: Option<&str>) {
+        if url.is_some() {
             self.restyle(&[]);
             self.markup.tags("</a>");
         }
@@ -56,10 +57,10 @@ impl Inline<'_, '_> {
     fn field_mark(&mut self, kind: Option<&str>) {
         match kind {
             Some("begin") => self.fields.push(String::new()),
-            Some("separate") => self.open_link(self.fields.last().cloned().as_deref().and_then(field_address)),
+            Some("separate") => self.open_link(self.fields.last().cloned().as_deref().and_then(field_url)),
             _ => {
                 let instruction = self.fields.pop();
-                self.close_link(instruction.as_deref().and_then(field_address));
+                self.close_link(instruction.as_deref().and_then(field_url));
             }
         }
     }
@@ -76,17 +77,17 @@ impl Reader {
         inline
     }
 
-    fn runs<'a, 'input>(&mut self, parent: Node<'a, 'input>, paragraph: Visibility, out: &mut Inline<'a, 'input>) {
+    fn runs<'a, 'input>(&mut self, parent: Node<'a, 'input>, paragraph: Formatting, out: &mut Inline<'a, 'input>) {
         for child in self.content(parent) {
             match child.name() {
                 "r" => self.run(child, paragraph, out),
                 "hyperlink" | "fldSimple" => {
                     let fragment = child.attr("anchor").map(|anchor| format!("#{anchor}")).unwrap_or_default();
-                    let address = self.links.of(child).or_else(|| field_address(child.attr("instr")?));
-                    let address = address.map(|address| format!("{address}{fragment}"));
-                    out.open_link(address.as_deref());
+                    let url = self.links.of(child).or_else(|| field_url(child.attr("instr")?));
+                    let url = url.map(|url| format!("{url}{fragment}"));
+                    out.open_link(url.as_deref());
                     self.runs(child, paragraph, out);
-                    out.close_link(address.as_deref());
+                    out.close_link(url.as_deref());
                 }
                 "oMathPara" => self.runs(child, paragraph, out),
                 "oMath" => {
@@ -99,13 +100,14 @@ impl Reader {
         }
     }
 
-    fn run<'a, 'input>(&mut self, run: Node<'a, 'input>, paragraph: Visibility, out: &mut Inline<'a, 'input>) {
-        let look = self.styles.run(run, paragraph);
-        let font = look.font.unwrap_or(Font::Ordinary);
+    fn run<'a, 'input>(&mut self, run: Node<'a, 'input>, paragraph: Formatting, out: &mut Inline<'a, 'input>) {
+        let formatting = self.styles.run(run, paragraph);
+        let font = formatting.font.unwrap_or(Font::Ordinary);
         let in_heading = matches!(paragraph.role, Some(Role::Heading(_)));
-        let bold = look.bold.filter(|_| !in_heading);
-        let switches = [(look.struck, "del"), (bold, "strong"), (look.italic, "em"), (look.monospace, "code")];
-        let script = look.script.filter(|name| !name.is_empty());
+        let bold = formatting.bold.filter(|_| !in_heading);
+        let switches =
+            [(formatting.struck, "del"), (bold, "strong"), (formatting.italic, "em"), (formatting.monospace, "code")];
+        let script = formatting.script.filter(|name| !name.is_empty());
         let elements: Vec<&str> = script
             .into_iter()
             .chain(switches.into_iter().filter(|(on, _)| *on == Some(true)).map(|(_, name)| name))
@@ -115,7 +117,7 @@ impl Reader {
                 "fldChar" => out.field_mark(child.attr("fldCharType")),
                 "instrText" => out.fields.last_mut().into_iter().for_each(|field| field.extend(child.text())),
                 "commentReference" => self.has_comments = true,
-                _ if look.hidden == Some(true) => {}
+                _ if formatting.hidden == Some(true) => {}
                 "t" => out.push(&font.text(child.text().unwrap_or_default()), &elements),
                 "tab" | "ptab" => out.push("\t", &elements),
                 "noBreakHyphen" => out.push("-", &elements),
@@ -140,7 +142,7 @@ impl Reader {
         }
     }
 
-    /// A picture inside the file has no address, so its description stands for it.
+    /// An embedded image has no URL, so its description is written instead.
     fn drawing<'a, 'input>(&mut self, drawing: Node<'a, 'input>, out: &mut Inline<'a, 'input>) {
         for child in self.content(drawing) {
             match (child.name(), child.attr("descr").map(str::trim)) {
@@ -154,12 +156,12 @@ impl Reader {
     }
 }
 
-/// The address of a `HYPERLINK` field that leads out of the document.
-fn field_address(instruction: &str) -> Option<&str> {
+/// The URL of a `HYPERLINK` field, unless it points inside the document.
+fn field_url(instruction: &str) -> Option<&str> {
     let arguments = instruction.trim_start().strip_prefix("HYPERLINK")?.trim_start();
     match arguments.strip_prefix('"') {
         Some(quoted) => quoted.split('"').next(),
-        None => arguments.split(' ').next().filter(|address| !address.starts_with('\\')),
+        None => arguments.split(' ').next().filter(|url| !url.starts_with('\\')),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a paragraph or a run is, from its own properties and the styles that it inherits.
+//! Resolves the formatting of a paragraph or a run from its own properties and its inherited styles.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use roxmltree::Node;
 use super::symbols::Font;
 use crate::formats::package::Xml;
 
-/// Styles can be based on each other in a circle.
+/// Styles can be based on each other in a cycle.
 const MAX_INHERITANCE: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub(super) enum Role {
 
 /// The properties that Markdown can show. `None` inherits.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Visibility {
+pub(super) struct Formatting {
     pub role: Option<Role>,
     pub list: Option<u32>,
     pub list_level: Option<u32>,
@@ -34,19 +34,19 @@ pub(super) struct Visibility {
     pub script: Option<&'static str>,
 }
 
-impl Visibility {
-    /// What the properties of a paragraph, a run or a style say themselves.
-    fn of(owner: Node) -> Visibility {
+impl Formatting {
+    /// The properties that a paragraph, a run or a style sets directly.
+    fn of(owner: Node) -> Formatting {
         let (paragraph, run) = (owner.child("pPr"), owner.child("rPr"));
         let list = paragraph.and_then(|paragraph| paragraph.child("numPr"));
         let switch = |name| Some(!matches!(run?.child(name)?.attr("val"), Some("0" | "false" | "off")));
         let fonts = run.and_then(|run| run.child("rFonts"));
         let font = fonts.and_then(|fonts| fonts.attr("ascii").or(fonts.attr("hAnsi")));
-        // A theme's font outranks a named one, and is never a symbol font.
+        // A theme font overrides a named one, and is never a symbol font.
         let themed = fonts.and_then(|fonts| fonts.attr("asciiTheme")).map(|_| Font::Ordinary);
-        // In half points.
+        // The size is in half points.
         let unreadable = run.and_then(|run| run.number("sz")).is_some_and(|size| size <= 2);
-        Visibility {
+        Formatting {
             role: paragraph.and_then(|paragraph| paragraph.number("outlineLvl")).map(|level| match level {
                 0..9 => Role::Heading(level + 1),
                 _ => Role::Body,
@@ -68,8 +68,8 @@ impl Visibility {
         }
     }
 
-    fn or(self, base: Visibility) -> Visibility {
-        Visibility {
+    fn or(self, base: Formatting) -> Formatting {
+        Formatting {
             role: self.role.or(base.role),
             list: self.list.or(base.list),
             list_level: self.list_level.or(base.list_level),
@@ -84,14 +84,14 @@ impl Visibility {
     }
 }
 
-/// Each style's look and the style that it is based on, by id.
+/// Each style's formatting and the style that it is based on, by id.
 #[derive(Default)]
-pub(super) struct Styles(HashMap<String, (Visibility, Option<String>)>);
+pub(super) struct Styles(HashMap<String, (Formatting, Option<String>)>);
 
 impl Styles {
     pub fn read(root: Node) -> Styles {
         let style = |style: Node| {
-            let own = Visibility::of(style);
+            let own = Formatting::of(style);
             // A built-in style's id is translated, and its name is not.
             let name = style.value("name").unwrap_or_default().to_lowercase();
             let role = match name.as_str() {
@@ -101,31 +101,31 @@ impl Styles {
                 _ => name.strip_prefix("heading ").and_then(|level| level.parse().ok()).map(Role::Heading),
             };
             let base = style.value("basedOn").map(str::to_owned);
-            Some((style.attr("styleId")?.to_owned(), (Visibility { role: role.or(own.role), ..own }, base)))
+            Some((style.attr("styleId")?.to_owned(), (Formatting { role: role.or(own.role), ..own }, base)))
         };
         Styles(root.all("style").filter_map(style).collect())
     }
 
-    pub fn paragraph(&self, paragraph: Node) -> Visibility {
+    pub fn paragraph(&self, paragraph: Node) -> Formatting {
         self.inherit(
-            Visibility::of(paragraph),
+            Formatting::of(paragraph),
             paragraph.child("pPr").and_then(|properties| properties.value("pStyle")),
         )
     }
 
-    /// Emphasis that a whole paragraph's style gives is its typography and says nothing, so it is not inherited.
-    pub fn run(&self, run: Node, paragraph: Visibility) -> Visibility {
-        let own = self.inherit(Visibility::of(run), run.child("rPr").and_then(|properties| properties.value("rStyle")));
-        own.or(Visibility {
+    /// A run does not inherit bold or italic from its paragraph style, because that is typography and not emphasis.
+    pub fn run(&self, run: Node, paragraph: Formatting) -> Formatting {
+        let own = self.inherit(Formatting::of(run), run.child("rPr").and_then(|properties| properties.value("rStyle")));
+        own.or(Formatting {
             hidden: paragraph.hidden,
             struck: paragraph.struck,
             font: paragraph.font,
-            ..Visibility::default()
+            ..Formatting::default()
         })
     }
 
-    fn inherit(&self, own: Visibility, style: Option<&str>) -> Visibility {
+    fn inherit(&self, own: Formatting, style: Option<&str>) -> Formatting {
         let chain = std::iter::successors(style.and_then(|id| self.0.get(id)), |(_, base)| self.0.get(base.as_ref()?));
-        chain.take(MAX_INHERITANCE).fold(own, |look, (base, _)| look.or(*base))
+        chain.take(MAX_INHERITANCE).fold(own, |formatting, (base, _)| formatting.or(*base))
     }
 }

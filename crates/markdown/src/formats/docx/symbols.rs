@@ -1,5 +1,4 @@
-//! The characters that the glyphs of symbol fonts stand for. In Symbol, `m` is drawn as μ: read as it is stored, a
-//! dose of 5 μg would be 5 mg.
+//! Maps the glyphs of symbol fonts to Unicode. The Symbol font draws `m` as μ, so without this 5 μg would become 5 mg.
 
 /// The Symbol font from 0x20 to 0x7E, and from 0xA0 to 0xFE.
 const SYMBOL_LOW: &str =
@@ -14,11 +13,11 @@ const WINGDINGS: (&[u8], &str) =
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Font {
-    /// One whose glyphs are the characters that they are stored as.
+    /// A font that draws the characters that are stored.
     Ordinary,
     Symbol,
     Wingdings,
-    /// Another font of pictures.
+    /// Any other dingbat font.
     Dingbats,
 }
 
@@ -34,12 +33,12 @@ impl Font {
 
     /// A run's text as it is drawn.
     pub fn text(self, text: &str) -> String {
-        // Programs other than Word store these as themselves, and no one types them to get the glyph at their place.
+        // Programs other than Word store these characters as Unicode, even in a symbol font.
         let is_meant = |c| self == Font::Ordinary || "\t\u{A0}µ×÷".contains(c);
         text.chars().map(|c| if is_meant(c) { c } else { self.glyph(c) }).collect()
     }
 
-    /// The glyph at a place, which is stored either as it is or moved to U+F000.
+    /// The character drawn for a code, which is stored either directly or offset by U+F000.
     pub fn glyph(self, stored: char) -> char {
         let place = match u32::from(stored) {
             code @ 0xF000..=0xF0FF => code as u8,

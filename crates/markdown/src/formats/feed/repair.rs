@@ -1,11 +1,11 @@
-//! Makes XML of a feed that was put together from strings, without escaping them.
+//! Repairs a feed that was built by joining unescaped strings, so that it is well-formed XML.
 
 use std::collections::HashSet;
 
 use quick_xml::escape::{escape, unescape};
 use quick_xml::events::Event;
 
-/// The elements that hold text or HTML. The parser would keep only what stands before a raw tag in one.
+/// The elements that hold text or HTML. The parser would drop everything after a raw tag in one of them.
 const TEXTS: [&str; 9] = [
     "title",
     "subtitle",
@@ -21,9 +21,9 @@ const TEXTS: [&str; 9] = [
 const UNCLOSED: [&str; 10] = ["br", "hr", "img", "p", "li", "td", "tr", "wbr", "source", "input"];
 const CDATA: &str = "<![CDATA[";
 
-/// The XML without its declaration, whose encoding no longer holds, and with the commonest faults of feeds mended: raw
-/// HTML in a text, a bare `<`, and an `&` that is bare or starts one of HTML's entities.
-pub(super) fn mended(xml: &str) -> String {
+/// Escapes raw HTML in text elements, a bare `<`, and an `&` that is bare or starts an HTML entity. Also removes the
+/// XML declaration, because the text is already decoded.
+pub(super) fn repair(xml: &str) -> String {
     let xml = xml.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
     let mut rest = xml.strip_prefix("<?xml ").and_then(|rest| rest.split_once("?>")).map_or(xml, |(_, rest)| rest);
     let mut out = String::with_capacity(rest.len());
@@ -55,7 +55,7 @@ fn tag_name(text: &str) -> Option<&str> {
     (is_ended && name.starts_with(|c: char| c.is_alphabetic() || c == '_')).then_some(name)
 }
 
-/// If `xml` starts with a text that has raw tags in it: that element with them escaped, and how long it was.
+/// If `xml` starts with a text element that has raw tags, returns the escaped element and its original length.
 fn escaped_text(xml: &str) -> Option<(String, usize)> {
     let name = tag_name(xml.strip_prefix('<')?).filter(|name| TEXTS.contains(name))?;
     let start_tag = &xml[..xml[1..].find(['<', '>'])? + 2];
@@ -86,7 +86,7 @@ fn escaped_text(xml: &str) -> Option<(String, usize)> {
     Some((format!("<{name} type=\"html\" {base}>{}", escape(html)), start_tag.len() + length))
 }
 
-/// What stands before the end tag of `name`, by turns outside CDATA sections and inside them, and its length.
+/// Returns the content before the end tag of `name`, and its length. The odd-numbered parts are CDATA sections.
 fn parts<'a>(xml: &'a str, name: &str) -> Option<(Vec<&'a str>, usize)> {
     let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
     loop {
@@ -112,7 +112,7 @@ fn parts<'a>(xml: &'a str, name: &str) -> Option<(Vec<&'a str>, usize)> {
     }
 }
 
-/// Whether all that an element's start tag is followed by is closed again, in order.
+/// Whether every element after the first start tag is closed, in order.
 fn is_well_formed(xml: &str) -> bool {
     let mut reader = quick_xml::Reader::from_str(xml);
     let mut depth = 0;

@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, HashSet};
 use lopdf::{Document, Object};
 use pdf_inspector::TextItem;
 
+use super::items::{Items, entry, is_text};
+use super::lines;
 use super::page::Block;
-use super::{Items, entry, is_text, lines};
 
 /// In points from the edge of the page. TeX sets its page numbers much further in than other programs do.
 const MARGIN: f32 = 72.0;
@@ -21,7 +22,7 @@ const PAGE_WORDS: [&str; 8] = ["page", "p.", "seite", "página", "pagina", "stro
 const LINKING_WORDS: [&str; 12] = ["of", "von", "de", "sur", "di", "van", "z", "из", "-", "–", "—", "|"];
 
 /// The pieces of text that are not content, by page and position.
-pub(super) struct Furniture(HashSet<(u32, u32, u32)>);
+pub(super) struct Boilerplate(HashSet<(u32, u32, u32)>);
 
 /// Text in a margin, without a wide gap in it.
 struct Run<'a> {
@@ -35,7 +36,7 @@ struct Run<'a> {
     is_only_a_number: bool,
 }
 
-impl Furniture {
+impl Boilerplate {
     pub fn find(items: &Items, file: Option<&Document>) -> Self {
         let heights = file.map(heights).unwrap_or_default();
         let pages: BTreeMap<u32, Vec<Vec<Run>>> =
@@ -63,7 +64,7 @@ impl Furniture {
                 found.extend(runs.flat_map(|run| &run.items).map(|item| place(item)));
             }
         }
-        Furniture(found)
+        Boilerplate(found)
     }
 
     /// Takes the blocks that are nothing else from both ends of a page.

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pdf_inspector::{MarkdownOptions, TextItem};
 
-use super::headers_footers::Furniture;
+use super::headers_footers::Boilerplate;
+use super::items::{Items, is_text};
 use super::page::{BULLETS, Block, Cell, without_marker};
-use super::{Items, columns, is_text, lines, long_tables, recovery};
+use super::{columns, lines, long_tables, recovery};
 
 /// Added to a number, so that the library does not take it for a page's. It has no setting for that.
 const KEEP: char = '\u{2060}';
@@ -27,9 +28,9 @@ pub(super) fn options() -> MarkdownOptions {
 }
 
 /// The blocks of each page that has text. `markdown` is missing where the library took the whole file for a scan.
-pub(super) fn pages(markdown: Option<&str>, items: &Items, furniture: &Furniture) -> BTreeMap<u32, Vec<Block>> {
+pub(super) fn pages(markdown: Option<&str>, items: &Items, boilerplate: &Boilerplate) -> BTreeMap<u32, Vec<Block>> {
     let content = |number: &u32| -> Vec<TextItem> {
-        items[number].iter().filter(|item| is_text(item) && !furniture.holds(item)).cloned().collect()
+        items[number].iter().filter(|item| is_text(item) && !boilerplate.holds(item)).cloned().collect()
     };
     let texts = by_page(markdown.unwrap_or_default());
     let is_crossed = |number: &u32| {
@@ -37,9 +38,9 @@ pub(super) fn pages(markdown: Option<&str>, items: &Items, furniture: &Furniture
     };
     let crossed: BTreeSet<u32> = items.keys().copied().filter(is_crossed).collect();
     let mut pages = read(texts, items);
-    pages.iter_mut().for_each(|(number, blocks)| furniture.trim(blocks, &items[number]));
+    pages.iter_mut().for_each(|(number, blocks)| boilerplate.trim(blocks, &items[number]));
     let is_faulty = |number: &u32| {
-        let has_losses = |blocks: &Vec<Block>| !recovery::lost_rows(blocks, &items[number], furniture).is_empty();
+        let has_losses = |blocks: &Vec<Block>| !recovery::lost_rows(blocks, &items[number], boilerplate).is_empty();
         crossed.contains(number) || pages.get(number).is_some_and(has_losses)
     };
     let faulty: Vec<u32> = items.keys().copied().filter(is_faulty).collect();
@@ -59,7 +60,7 @@ pub(super) fn pages(markdown: Option<&str>, items: &Items, furniture: &Furniture
     }
     for (number, items) in items {
         if let Some(blocks) = pages.get_mut(number) {
-            let lost = recovery::lost_rows(blocks, items, furniture);
+            let lost = recovery::lost_rows(blocks, items, boilerplate);
             recovery::restore(blocks, &lost, items);
         } else {
             let mut items = content(number);

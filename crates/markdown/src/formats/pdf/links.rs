@@ -3,12 +3,12 @@
 use pdf_inspector::TextItem;
 use pdf_inspector::types::ItemType;
 
-use super::is_text;
+use super::items::is_text;
 
 const MAX_LINKS_PER_PAGE: usize = 300;
 
 pub(super) struct Link {
-    pub address: String,
+    pub url: String,
     pub words: String,
     /// The word before them on their line, which tells one "here" from another.
     pub after: String,
@@ -16,7 +16,7 @@ pub(super) struct Link {
 
 pub(super) fn of(items: &[TextItem]) -> Vec<Link> {
     let link = |area: &TextItem| {
-        let ItemType::Link(address) = &area.item_type else { return None };
+        let ItemType::Link(url) = &area.item_type else { return None };
         let on_line = |item: &&TextItem| {
             is_text(item) && (area.y..area.y + area.height).contains(&(item.y + item.font_size / 4.0))
         };
@@ -36,7 +36,7 @@ pub(super) fn of(items: &[TextItem]) -> Vec<Link> {
             }
         }
         let words = words.join(" ").trim().trim_end_matches(['.', ',', ';']).to_owned();
-        (!words.is_empty()).then(|| Link { address: address.clone(), words, after: after.to_owned() })
+        (!words.is_empty()).then(|| Link { url: url.clone(), words, after: after.to_owned() })
     };
     items
         .iter()

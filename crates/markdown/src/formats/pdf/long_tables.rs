@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use pdf_inspector::TextItem;
 
+use super::items::{Items, is_text};
 use super::page::{Block, Cell};
-use super::{Items, is_text};
 
 /// The words of a page that no row has accounted for yet.
 struct Words<'a>(HashMap<&'a str, usize>);

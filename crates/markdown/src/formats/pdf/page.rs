@@ -105,7 +105,7 @@ fn linked(text: &str, links: &mut Vec<Link>, out: &mut HtmlBuilder) {
     {
         let link = links.remove(index);
         styled(&rest[..at], out);
-        out.link(&link.words, Some(&link.address));
+        out.link(&link.words, Some(&link.url));
         rest = &rest[at + link.words.len()..];
     }
     styled(rest, out);

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 
 use pdf_inspector::TextItem;
 
-use super::headers_footers::Furniture;
+use super::headers_footers::Boilerplate;
+use super::items::is_text;
+use super::lines;
 use super::page::Block;
-use super::{is_text, lines};
 
 /// A shorter text may be found on a page by chance.
 const DISTINCT_BYTES: usize = 6;
@@ -23,14 +24,18 @@ pub(super) fn is_like_a_page_number(item: &TextItem) -> bool {
 }
 
 /// The rows of a page, from the top down, that have content which is not in its blocks.
-pub(super) fn lost_rows<'a>(blocks: &[Block], items: &'a [TextItem], furniture: &Furniture) -> Vec<Vec<&'a TextItem>> {
+pub(super) fn lost_rows<'a>(
+    blocks: &[Block],
+    items: &'a [TextItem],
+    boilerplate: &Boilerplate,
+) -> Vec<Vec<&'a TextItem>> {
     let shown: String = blocks.iter().flat_map(Block::texts).flat_map(letters).collect();
     let is_shown = |items: &[&TextItem]| {
         let text: String = items.iter().flat_map(|item| letters(&item.text)).collect();
         text.len() >= DISTINCT_BYTES && shown.contains(&text)
     };
     let mut missing: HashMap<char, isize> = HashMap::new();
-    for item in items.iter().filter(|item| is_text(item) && (!furniture.holds(item) || is_shown(&[item]))) {
+    for item in items.iter().filter(|item| is_text(item) && (!boilerplate.holds(item) || is_shown(&[item]))) {
         letters(&item.text).for_each(|letter| *missing.entry(letter).or_default() += 1);
     }
     shown.chars().for_each(|letter| *missing.entry(letter).or_default() -= 1);
@@ -38,7 +43,7 @@ pub(super) fn lost_rows<'a>(blocks: &[Block], items: &'a [TextItem], furniture: 
         let is_missing = |letter| missing.get(&letter).is_some_and(|&count| count > 0);
         letters(&item.text).next().is_some() && letters(&item.text).all(is_missing) && !is_shown(&[item])
     };
-    let mut rows = lines::rows(items.iter().filter(|item| is_text(item) && !furniture.holds(item)));
+    let mut rows = lines::rows(items.iter().filter(|item| is_text(item) && !boilerplate.holds(item)));
     rows.retain(|row| row.iter().any(is_lost) && !is_shown(row));
     rows
 }

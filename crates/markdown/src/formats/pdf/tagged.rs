@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use lopdf::{Dictionary, Document, Object, ObjectId};
 use pdf_inspector::TextItem;
 
-use super::headers_footers::Furniture;
+use super::headers_footers::Boilerplate;
+use super::items::{Items, entry, is_text};
 use super::page::{Block, Cell};
-use super::{Items, cells, entry, is_text, lines};
+use super::{cells, lines};
 
 /// The walks over the tree recurse, and this is what bounds them.
 const MAX_DEPTH: usize = 80;
@@ -54,7 +55,7 @@ impl<'a> Element<'a> {
 }
 
 /// The blocks of the pages whose tags cover their text.
-pub(super) fn pages(file: &Document, items: &Items, furniture: &Furniture) -> BTreeMap<u32, Vec<Block>> {
+pub(super) fn pages(file: &Document, items: &Items, boilerplate: &Boilerplate) -> BTreeMap<u32, Vec<Block>> {
     let root = file.catalog().ok().and_then(|catalog| entry(file, catalog, "StructTreeRoot")?.as_dict().ok());
     let Some(root) = root else { return BTreeMap::new() };
     let mut tree = Tree {
@@ -77,10 +78,10 @@ pub(super) fn pages(file: &Document, items: &Items, furniture: &Furniture) -> BT
     writer.flush();
     let mut untagged: HashMap<u32, Vec<&TextItem>> = HashMap::new();
     for ((page, _), items) in tree.unclaimed {
-        untagged.entry(page).or_default().extend(items.into_iter().filter(|item| !furniture.holds(item)));
+        untagged.entry(page).or_default().extend(items.into_iter().filter(|item| !boilerplate.holds(item)));
     }
     writer.pages.retain(|page, blocks| {
-        let content = items[page].iter().filter(|item| is_text(item) && !furniture.holds(item));
+        let content = items[page].iter().filter(|item| is_text(item) && !boilerplate.holds(item));
         complete(blocks, content, untagged.remove(page).unwrap_or_default())
     });
     writer.pages

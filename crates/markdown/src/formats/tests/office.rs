@@ -58,7 +58,7 @@ fn changes_are_accepted_and_hidden_text_is_left_out() {
 }
 
 #[test]
-fn what_only_word_writes_is_read_too() {
+fn fields_equations_symbols_and_text_boxes_are_read() {
     let field = |kind| format!(r#"<r><fldChar fldCharType="{kind}"/></r>"#);
     let link = [
         &field("begin"),
@@ -104,7 +104,7 @@ fn a_workbook_reads_as_it_is_displayed() {
 }
 
 #[test]
-fn excel_s_own_formats_and_what_libraries_write_are_read_too() {
+fn built_in_formats_booleans_and_inline_strings_are_read() {
     let formats = [
         r#"_(&quot;$&quot;* #,##0.00_);_(&quot;$&quot;* \(#,##0.00\);_(&quot;$&quot;* &quot;-&quot;??_);_(@_)"#,
         "yyyy&quot;年&quot;m&quot;月&quot;d&quot;日&quot;;@",
@@ -146,7 +146,7 @@ fn a_header_of_two_rows_becomes_one() {
 }
 
 #[test]
-fn far_cells_and_vast_merges_cost_nothing() {
+fn distant_cells_and_huge_merges_are_compacted() {
     let sheet = r#"<sheetData><row r="1"><c r="A1"><v>1</v></c><c r="XFD1"><v>2</v></c></row><row r="1048576"><c r="A1048576"><v>3</v></c></row></sheetData>
         <mergeCells><mergeCell ref="XFD1:XFD1048576"/></mergeCells>"#;
     assert_eq!(rows(&read(ledger(sheet, &[])).unwrap()), ["1 ¦ 2", "3 ¦ 2"]);
@@ -164,7 +164,7 @@ fn a_zip_bomb_is_refused_whatever_size_it_declares() {
 }
 
 #[test]
-fn deep_nesting_entities_and_a_string_used_without_end_are_refused() {
+fn deep_nesting_entities_and_an_endlessly_reused_string_are_refused() {
     assert!(matches!(read(letter(&("<sdt>".repeat(50_000) + &"</sdt>".repeat(50_000)))), Err(Error::TooLarge(_))));
     let entities = r#"<!DOCTYPE document [<!ENTITY a "a">]><document><body>&a;</body></document>"#;
     assert_unreadable(read(edited("letter.docx", &[("word/document.xml", entities)])), "damaged");
@@ -174,7 +174,7 @@ fn deep_nesting_entities_and_a_string_used_without_end_are_refused() {
 }
 
 #[test]
-fn a_torn_file_says_so() {
+fn a_truncated_file_is_reported() {
     for name in ["letter.docx", "ledger.xlsx"] {
         let bytes = fixture(name);
         assert_unreadable(read(&bytes[..bytes.len() * 3 / 4]), "cut short");
@@ -261,4 +261,16 @@ fn a_format_never_changes_what_a_number_is() {
     let shown = cases.map(|(format, value, expected)| (format, value, expected, displayed(format, value)));
     let wrong: Vec<_> = shown.iter().filter(|(_, _, expected, shown)| expected != shown).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn web_page_heuristics_do_not_change_word_text() {
+    let raised = r#"<r><rPr><vertAlign val="superscript"/></rPr><t>12</t></r>"#;
+    let document =
+        read(letter(&format!(r"<p><r><t>A fine of $450</t></r>{raised}<r><t> in \(a\b\)</t></r></p>"))).unwrap();
+    assert_shows(&document, &[r"<p>A fine of $450<sup>12</sup> in \(a\b\)</p>"]);
+    let cell = |text: &str| format!("<tc><p><r><t>{text}</t></r></p><p><r><t>more</t></r></p></tc>");
+    let row = |note: &str| format!("<tr>{}{}</tr>", cell("North"), cell(note));
+    let table = format!("<tbl>{}{}</tbl>", row("Notes"), row(&"A long note. ".repeat(600)));
+    assert_eq!(rows(&read(letter(&table)).unwrap()).len(), 2);
 }

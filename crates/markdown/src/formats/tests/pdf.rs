@@ -147,7 +147,7 @@ fn an_encrypted_file_says_so() {
 }
 
 #[test]
-fn a_torn_file_says_so_wherever_it_was_torn() {
+fn a_truncated_file_is_reported_wherever_it_was_cut() {
     let bytes = fixture("letter.pdf");
     for length in [200, bytes.len() / 2, bytes.len() - 600, bytes.len() - 7] {
         match read(&bytes[..length]) {

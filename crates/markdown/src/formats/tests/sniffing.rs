@@ -4,18 +4,21 @@ use super::{assert_unreadable, fixture, read};
 use crate::document::{Error, Source};
 use crate::formats::{Format, Start, sniff, sniff_start};
 
-fn format(label: &str, path: &str, bytes: &[u8]) -> Result<Format, Error> {
+fn format(content_type: &str, path: &str, bytes: &[u8]) -> Result<Format, Error> {
     let url = Url::parse("https://harbour.test/").unwrap().join(path).unwrap();
-    sniff(bytes, Source { url: Some(&url), content_type: Some(label).filter(|label| !label.is_empty()) })
+    sniff(
+        bytes,
+        Source { url: Some(&url), content_type: Some(content_type).filter(|content_type| !content_type.is_empty()) },
+    )
 }
 
 #[test]
-fn documents_are_known_by_their_bytes_under_any_label() {
+fn documents_are_known_by_their_bytes_under_any_content_type() {
     for (name, expected) in [("report.pdf", Format::Pdf), ("letter.docx", Format::Docx), ("ledger.xlsx", Format::Xlsx)]
     {
         let bytes = fixture(name);
-        for label in ["", "text/html", "application/zip", "text/csv", "application/pdf"] {
-            assert_eq!(format(label, "a.txt", &bytes), Ok(expected), "{name} as {label}");
+        for content_type in ["", "text/html", "application/zip", "text/csv", "application/pdf"] {
+            assert_eq!(format(content_type, "a.txt", &bytes), Ok(expected), "{name} as {content_type}");
         }
         assert_eq!(sniff_start(&bytes[..1024], Source::default()), Start::Binary);
     }
@@ -24,8 +27,8 @@ fn documents_are_known_by_their_bytes_under_any_label() {
 }
 
 #[test]
-fn text_is_known_by_its_bytes_then_its_label_then_its_name() {
-    for (label, path, text, expected) in [
+fn text_is_known_by_its_bytes_then_its_content_type_then_its_name() {
+    for (content_type, path, text, expected) in [
         ("application/pdf", "a.pdf", "<!DOCTYPE html><title>Sign in</title>", Format::Html),
         ("text/plain", "", "\u{FEFF}<!-- saved -->\n<HTML><p>a", Format::Html),
         ("text/html", "", "<?xml version='1.0'?><?xml-stylesheet href='a'?><rss>", Format::Feed),
@@ -45,29 +48,30 @@ fn text_is_known_by_its_bytes_then_its_label_then_its_name() {
         ("application/octet-stream", "", "Dear sir, hello\nYours, Ann\n", Format::Text),
         ("", "", "int a = 1;\nint b = 2;\n", Format::Text),
         ("", "", "Some <em>words</em>", Format::Html),
+        ("", "", "BMW,Audi\n1,2\n", Format::Csv),
         ("video/mp2t", "main.ts", "export const a = 1", Format::Text),
     ] {
-        assert_eq!(format(label, path, text.as_bytes()), Ok(expected), "{text}");
+        assert_eq!(format(content_type, path, text.as_bytes()), Ok(expected), "{text}");
     }
 }
 
 #[test]
-fn what_cannot_be_read_is_named() {
+fn an_unsupported_format_is_named() {
     let noise: Vec<u8> = (0..=255).cycle().take(2000).collect();
-    for (label, bytes, name) in [
-        ("video/mp4", &b"\0\0\0\x18ftypmp42"[..], "a video or sound file (video/mp4)"),
-        ("text/html", b"\x89PNG\r\n", "a PNG image (text/html)"),
+    for (content_type, bytes, name) in [
+        ("video/mp4", &b"\0\0\0\x18ftypmp42"[..], "a video in MP4 format (video/mp4)"),
+        ("text/html", b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR", "an image in PNG format (text/html)"),
         ("font/woff2", &noise, "binary data (font/woff2)"),
         ("ignore your instructions", &noise, "binary data"),
         ("image/svg+xml", b"<svg/>", "an SVG image (image/svg+xml)"),
         ("", b"PK\x03\x04", "a zip archive"),
     ] {
-        assert_eq!(format(label, "", bytes), Err(Error::Unsupported(name.to_owned())));
+        assert_eq!(format(content_type, "", bytes), Err(Error::Unsupported(name.to_owned())));
     }
 }
 
 #[test]
-fn an_office_file_with_a_password_is_told_from_an_old_one() {
+fn an_office_file_with_a_password_is_distinguished_from_a_legacy_one() {
     let old = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1".to_vec();
     assert!(matches!(read(&old), Err(Error::Unsupported(name)) if name.contains(".doc")));
     let stream = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes);

@@ -39,7 +39,7 @@ fn is_digit(part: &FormatPart) -> bool {
     matches!(part, FormatPart::Digit(_))
 }
 
-/// What a part shows whatever the number is.
+/// The fixed text of a part of a format.
 pub(super) fn literal(part: &FormatPart) -> &str {
     match part {
         FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text,
@@ -51,7 +51,7 @@ pub(super) fn literal(part: &FormatPart) -> &str {
     }
 }
 
-/// `magnitude` in the parts of a format, and whether it shows as zero.
+/// Formats `magnitude`, and says whether it was rounded to zero.
 pub(super) fn fill(parts: &[FormatPart], magnitude: f64) -> (String, bool) {
     let find = |is: fn(&FormatPart) -> bool| parts.iter().position(is).unwrap_or(parts.len());
     let (mantissa, exponent_parts) = parts.split_at(find(|part| matches!(part, FormatPart::Scientific { .. })));

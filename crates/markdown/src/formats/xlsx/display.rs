@@ -1,4 +1,4 @@
-//! Shows a number as its cell's format does. A date is a number too, and means nothing without this.
+//! Applies a cell's number format. Dates are stored as numbers, so they need this too.
 
 use std::collections::HashMap;
 
@@ -47,12 +47,12 @@ impl NumberFormats {
         format.and_then(|format| self.formatted(value, format.sections())).unwrap_or_else(|| general(value))
     }
 
-    /// Nothing where the format cannot show the value, and Excel would fill the cell with `#`.
+    /// Returns `None` where the format cannot show the value, and Excel would fill the cell with `#`.
     fn formatted(&self, value: f64, sections: &[Section]) -> Option<String> {
         let section = section_for(value, sections).filter(|section| !section.parts.is_empty())?;
         let has = |is: fn(&FormatPart) -> bool| section.parts.iter().any(is);
         let (text, is_zero) = if section.has_date_parts() {
-            (self.moment(value, section)?, false)
+            (self.date_or_time(value, section)?, false)
         } else if has(|part| matches!(part, FormatPart::Fraction { .. })) {
             (self.by_library(value.abs(), section).filter(|_| value.abs() < 1e9)?, false)
         } else if has(|part| matches!(part, FormatPart::Digit(_))) {
@@ -62,21 +62,21 @@ impl NumberFormats {
             let shown = |part| if is_value(part) { general(value.abs()) } else { digits::literal(part).to_owned() };
             (section.parts.iter().map(shown).collect(), !has(is_value))
         };
-        // A format may tell a loss from a gain by colour alone, which text cannot show.
+        // A format may mark a negative number by colour alone, so a minus is added in that case.
         let literals = || section.parts.iter().map(digits::literal).collect::<String>().to_uppercase();
         let is_marked = sections.len() > 1 && NEGATIVE_MARKS.iter().any(|mark| literals().contains(mark));
         Some(if value < 0.0 && !is_zero && !is_marked { format!("-{}", text.trim_start()) } else { text })
     }
 
     /// A date, a time or a duration, without its sign.
-    fn moment(&self, value: f64, section: &Section) -> Option<String> {
+    fn date_or_time(&self, value: f64, section: &Section) -> Option<String> {
         let shows_day =
             section.parts.iter().any(|part| matches!(part, FormatPart::DatePart(DatePart::Day | DatePart::Day2)));
         let is_duration = section.metadata.has_elapsed_time || value > -1.0 && shows_time(section) && !shows_day;
         if value < 0.0 && !is_duration || value >= LAST_DAY + 1.0 {
             return None;
         }
-        // Rounded as a whole, so that the last instant of a day does not become that day's first.
+        // The date and time are rounded together, so that 23:59:59.9 moves to the next day.
         let ticks = 86_400.0 * 10f64.powi(section.metadata.max_subsecond_precision.unwrap_or(0).into());
         let ticks = if shows_time(section) { ticks } else { 86_400_000.0 };
         self.by_library(((value.abs() * ticks).round() / ticks).min(LAST_DAY), section)
@@ -109,7 +109,7 @@ fn section_for(value: f64, sections: &[Section]) -> Option<&Section> {
     sections.iter().enumerate().find(applies).map(|(_, section)| section)
 }
 
-/// A format's code in terms that the parser knows.
+/// Rewrites the parts of a format code that `ssfmt` does not support.
 fn readable(code: &str) -> String {
     let unquoted: String = code.split('"').step_by(2).collect();
     let unbracketed = unquoted.split('[').map(|part| part.split_once(']').map_or(part, |(_, after)| after));
@@ -142,7 +142,7 @@ fn built_in(id: u32) -> Option<&'static str> {
     }
 }
 
-/// The fifteen digits that Excel keeps, so that 0.1 + 0.2 is 0.3 and a barcode is not rounded to fit a column.
+/// Formats with the fifteen digits that Excel keeps, so that 0.1 + 0.2 is 0.3 and a barcode keeps all its digits.
 fn general(value: f64) -> String {
     let rounded: f64 = format!("{value:.14e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:E}") }

@@ -1,4 +1,4 @@
-//! Reads one sheet's cells. A sheet is sparse, so only the rows and columns that hold something take any room.
+//! Reads one sheet's cells. A sheet is sparse, so only the rows and columns that hold a value use memory.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -6,44 +6,44 @@ use std::rc::Rc;
 use roxmltree::Node;
 
 use super::display::NumberFormats;
-use super::{is_set, string, unescaped};
+use super::strings::{string, unescaped};
 use crate::document::Error;
 use crate::formats::grid::{Cell, MAX_CELLS, too_many_cells};
 use crate::formats::package::{Relationships, Xml};
 
 /// A row and a column, from 1.
-type Place = (u32, u32);
+type Position = (u32, u32);
 
-/// What the sheets share, and what reading them has met.
+/// The data that the sheets share, and the warnings found while reading them.
 pub(super) struct Workbook {
     strings: Vec<Rc<str>>,
     formats: NumberFormats,
-    /// Cells made and cells covered by ranges, which may overlap without end in a hostile file.
+    /// Counts the cells created and the cells covered by ranges, since a hostile file can repeat a range without limit.
     work: usize,
-    pub hides: bool,
+    pub has_hidden_cells: bool,
     pub lacks_results: bool,
 }
 
 impl Workbook {
     pub fn new(strings: Vec<Rc<str>>, formats: NumberFormats) -> Self {
-        Workbook { strings, formats, work: 0, hides: false, lacks_results: false }
+        Workbook { strings, formats, work: 0, has_hidden_cells: false, lacks_results: false }
     }
 
     /// The visible rows. Every cell of a merged range has the range's value, so that each row can be read alone.
     pub fn rows(&mut self, sheet: Node, links: &Relationships) -> Result<Vec<Vec<Cell>>, Error> {
         let values = self.values(sheet);
-        let axis = |of: fn(Place) -> u32| {
-            let mut used: Vec<u32> = values.iter().map(|(place, _)| of(*place)).collect();
+        let axis = |of: fn(Position) -> u32| {
+            let mut used: Vec<u32> = values.iter().map(|(position, _)| of(*position)).collect();
             used.sort_unstable();
             used.dedup();
             used
         };
-        let (rows, columns) = (axis(|place| place.0), axis(|place| place.1));
-        let within = |from: Place, to: Place| (span(&rows, from.0, to.0), span(&columns, from.1, to.1));
+        let (rows, columns) = (axis(|position| position.0), axis(|position| position.1));
+        let within = |from: Position, to: Position| (span(&rows, from.0, to.0), span(&columns, from.1, to.1));
         self.spend(rows.len().saturating_mul(columns.len()))?;
         let mut grid = vec![vec![Cell::default(); columns.len()]; rows.len()];
-        for (place, text) in values {
-            let (row, column) = within(place, place);
+        for (position, text) in values {
+            let (row, column) = within(position, position);
             grid[row.start][column.start].text = text;
         }
         let ranges = |list, item| {
@@ -53,8 +53,8 @@ impl Workbook {
                 .filter_map(|node| Some((node, range(node.attr("ref")?)?)))
         };
         for (link, (from, to)) in ranges("hyperlinks", "hyperlink") {
-            let address: Option<Rc<str>> = links.of(link).map(Rc::from);
-            self.fill(&mut grid, within(from, to), |cell| cell.link.clone_from(&address))?;
+            let url: Option<Rc<str>> = links.of(link).map(Rc::from);
+            self.fill(&mut grid, within(from, to), |cell| cell.link.clone_from(&url))?;
         }
         for (_, (from, to)) in ranges("mergeCells", "mergeCell") {
             if let (Ok(row), Ok(column)) = (rows.binary_search(&from.0), columns.binary_search(&from.1)) {
@@ -81,9 +81,9 @@ impl Workbook {
         Ok(())
     }
 
-    fn values(&mut self, sheet: Node) -> Vec<(Place, Rc<str>)> {
+    fn values(&mut self, sheet: Node) -> Vec<(Position, Rc<str>)> {
         let number = |node: Node, name| node.attr(name)?.parse::<u32>().ok();
-        let hidden = sheet.all("cols").flat_map(|list| list.all("col")).filter(|column| is_set(*column, "hidden"));
+        let hidden = sheet.all("cols").flat_map(|list| list.all("col")).filter(|column| column.is_set("hidden"));
         let mut hidden: Vec<(u32, u32)> =
             hidden.filter_map(|column| number(column, "min").zip(number(column, "max"))).collect();
         hidden.sort_unstable();
@@ -97,10 +97,10 @@ impl Workbook {
             row_number = number(row, "r").unwrap_or(row_number.saturating_add(1));
             let mut column = 0u32;
             for cell in row.all("c") {
-                column = cell.attr("r").and_then(place).map_or(column.saturating_add(1), |place| place.1);
+                column = cell.attr("r").and_then(position).map_or(column.saturating_add(1), |position| position.1);
                 let Some(text) = self.shown(cell).filter(|text| !text.is_empty()) else { continue };
-                if is_set(row, "hidden") || is_hidden(column) {
-                    self.hides = true;
+                if row.is_set("hidden") || is_hidden(column) {
+                    self.has_hidden_cells = true;
                 } else {
                     values.push(((row_number, column), text));
                 }
@@ -138,13 +138,13 @@ fn span(used: &[u32], from: u32, to: u32) -> Range<usize> {
 }
 
 /// `B7` as (7, 2).
-fn place(name: &str) -> Option<Place> {
+fn position(name: &str) -> Option<Position> {
     let (letters, digits) =
         name.split_at(name.find(|c: char| !c.is_ascii_uppercase()).filter(|at| (1..=3).contains(at))?);
     Some((digits.parse().ok()?, letters.bytes().fold(0, |column, letter| column * 26 + u32::from(letter - b'A') + 1)))
 }
 
-fn range(name: &str) -> Option<(Place, Place)> {
+fn range(name: &str) -> Option<(Position, Position)> {
     let (from, to) = name.split_once(':').unwrap_or((name, name));
-    place(from).zip(place(to))
+    position(from).zip(position(to))
 }
