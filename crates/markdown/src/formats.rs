@@ -7,7 +7,7 @@ mod docx;
 mod feed;
 mod format;
 mod grid;
-mod markup;
+mod html_builder;
 mod nesting;
 mod package;
 mod pdf;
@@ -18,7 +18,7 @@ mod text;
 mod xlsx;
 
 pub use format::Format;
-pub use markup::one_line;
+pub use html_builder::one_line;
 pub use sniff::{Start, label_for_name, sniff, sniff_start};
 
 use crate::document::{Document, Error, Source};

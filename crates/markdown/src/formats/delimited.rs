@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::format::Format;
 use super::grid::{self, Cell, MAX_CELLS};
-use super::markup::HtmlBuilder;
+use super::html_builder::HtmlBuilder;
 use super::text;
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
@@ -47,9 +47,9 @@ pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Op
         warnings.push(format!("a quote on line {line} is not closed as CSV requires, and was kept as text"));
     }
     warnings.extend(overlong_row(&rows));
-    let mut markup = HtmlBuilder::default();
-    grid::write(rows, &mut markup)?;
-    Ok(Document { warnings, ..markup.render(source.url, options)? })
+    let mut html = HtmlBuilder::default();
+    grid::write(rows, &mut html)?;
+    Ok(Document { warnings, ..html.render(source.url, options)? })
 }
 
 /// Whether a text with no content type or extension is a table, rather than prose with commas or code with semicolons.

@@ -12,7 +12,7 @@ mod symbols;
 use self::numbering::Numbering;
 use self::reader::Reader;
 use self::styles::Styles;
-use super::markup::HtmlBuilder;
+use super::html_builder::HtmlBuilder;
 use super::package::{Package, Xml};
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
@@ -30,12 +30,12 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         include_images: options.include_images,
         ..Reader::default()
     };
-    let mut markup = HtmlBuilder::default();
+    let mut html = HtmlBuilder::default();
     let mut imports = false;
     package.required(&main, |root| {
         for body in root.all("body") {
             imports |= body.child("altChunk").is_some();
-            reader.blocks(body, &mut markup);
+            reader.blocks(body, &mut html);
         }
     })?;
     let mut notes = Vec::new();
@@ -46,9 +46,9 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
             .optional(Some(&part), |root| notes.extend(root.all(kind).filter_map(|note| reader.note(kind, note))))?;
     }
     notes.sort_by_key(|(number, _)| *number);
-    markup.tags(if notes.is_empty() { "" } else { "<hr>" });
+    html.tags(if notes.is_empty() { "" } else { "<hr>" });
     for (_, note) in &notes {
-        markup.append(note);
+        html.append(note);
     }
     let warnings = [
         (reader.has_changes, "the document has tracked changes, and is shown with all of them accepted"),
@@ -59,5 +59,5 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
     let mut metadata = package.metadata();
     metadata.title = metadata.title.or(reader.first_heading);
-    Ok(Document { metadata, warnings, incomplete: imports, ..markup.render(source.url, options)? })
+    Ok(Document { metadata, warnings, incomplete: imports, ..html.render(source.url, options)? })
 }

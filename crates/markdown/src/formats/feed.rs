@@ -8,7 +8,7 @@ use quick_xml::events::Event;
 use url::Url;
 
 use self::repair::repair;
-use super::markup::{HtmlBuilder, fact, render};
+use super::html_builder::{HtmlBuilder, metadata_text, render};
 use crate::document::{Document, Error, Metadata, Source};
 use crate::html::Page;
 use crate::options::Options;
@@ -25,7 +25,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         description: feed.description.as_ref().and_then(plain_text),
         author: names(&feed.authors),
         published: feed.published.or(feed.updated).map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true)),
-        language: feed.language.as_deref().and_then(fact),
+        language: feed.language.as_deref().and_then(metadata_text),
         product: None,
     };
     let mut head = HtmlBuilder::default();
@@ -39,7 +39,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         let base = entry.base.as_deref().or(url).and_then(|url| Url::parse(url).ok());
         append(&mut document, heading(entry, url).render(source.url, options)?);
         if let Some(html) = content(entry) {
-            append(&mut document, render(&demoted(&html), base.as_ref().or(source.url), options)?);
+            append(&mut document, render(Page::parse_str(&demoted(&html), base.as_ref().or(source.url))?, options)?);
         }
     }
     let mut seen = std::collections::HashSet::new();
@@ -108,17 +108,17 @@ fn is_html(media_type: &impl ToString) -> bool {
 fn plain_text(text: &Text) -> Option<String> {
     let content = &text.content;
     let html = match content.contains(['&', '<']) {
-        false => return fact(content),
+        false => return metadata_text(content),
         true if is_html(&text.content_type) || content.contains("</") => content.clone(),
         true => content.replace('<', "&lt;"),
     };
-    fact(&Page::parse_str(&html, None).ok()?.visible_text(2000))
+    metadata_text(&Page::parse_str(&html, None).ok()?.visible_text(2000))
 }
 
 fn names(people: &[Person]) -> Option<String> {
     let names: Vec<&str> =
         people.iter().filter_map(|person| person.name.as_deref().or(person.email.as_deref())).collect();
-    fact(&names.join(", "))
+    metadata_text(&names.join(", "))
 }
 
 fn entry_url(entry: &Entry) -> Option<&str> {
@@ -128,19 +128,19 @@ fn entry_url(entry: &Entry) -> Option<&str> {
 }
 
 fn heading(entry: &Entry, url: Option<&str>) -> HtmlBuilder {
-    let mut markup = HtmlBuilder::default();
+    let mut html = HtmlBuilder::default();
     let title = entry.title.as_ref().and_then(plain_text);
-    markup.tags("<h2>").link(title.as_deref().unwrap_or("Untitled"), url).tags("</h2>");
+    html.tags("<h2>").link(title.as_deref().unwrap_or("Untitled"), url).tags("</h2>");
     let time = entry.published.or(entry.updated).map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string());
-    markup.element("p", &time.into_iter().chain(names(&entry.authors)).collect::<Vec<_>>().join(" · "));
+    html.element("p", &time.into_iter().chain(names(&entry.authors)).collect::<Vec<_>>().join(" · "));
     let media =
         entry.media.iter().flat_map(|media| &media.content).filter_map(|file| Some(file.url.as_ref()?.as_str()));
     let enclosures =
         entry.links.iter().filter(|link| link.rel.as_deref() == Some("enclosure")).map(|link| link.href.as_str());
     if let Some(file) = media.chain(enclosures).next() {
-        markup.tags("<p>").link("Attached file", Some(file)).tags("</p>");
+        html.tags("<p>").link("Attached file", Some(file)).tags("</p>");
     }
-    markup
+    html
 }
 
 /// The entry's full text, else its summary, else the description of its video or episode.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::markup::HtmlBuilder;
+use super::html_builder::HtmlBuilder;
 use crate::document::Error;
 
 /// The most cells in one table.

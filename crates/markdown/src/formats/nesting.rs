@@ -1,6 +1,6 @@
 //! Rebuilds lists, quotations and code from the flat paragraphs that Word and PDF store.
 
-use super::markup::HtmlBuilder;
+use super::html_builder::HtmlBuilder;
 
 /// The elements that are open around the next paragraph.
 #[derive(Default)]

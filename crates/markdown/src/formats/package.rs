@@ -6,7 +6,7 @@ use std::io::{Cursor, Read};
 use roxmltree::{Node, ParsingOptions};
 use zip::ZipArchive;
 
-use super::markup::fact;
+use super::html_builder::metadata_text;
 use crate::document::{Error, Metadata};
 
 const MAX_UNPACKED_BYTES: u64 = 50 << 20;
@@ -102,7 +102,7 @@ impl<'a> Package<'a> {
     /// The document properties. They are empty if that part is damaged, since the text can still be read.
     pub fn metadata(&mut self) -> Metadata {
         let read = |root: Node| {
-            let property = |name| root.child(name)?.text().and_then(fact);
+            let property = |name| root.child(name)?.text().and_then(metadata_text);
             Metadata {
                 title: property("title"),
                 description: property("subject").or_else(|| property("description")),
@@ -148,7 +148,7 @@ pub(super) trait Xml<'a>: Sized {
     }
 
     /// Whether a boolean attribute is true.
-    fn is_set(self, name: &str) -> bool {
+    fn flag(self, name: &str) -> bool {
         matches!(self.attr(name), Some("1" | "true"))
     }
 

@@ -25,7 +25,7 @@ use pdf_inspector::{PdfError, PdfOptions, PdfProcessResult, TextItem};
 use self::headers_footers::Boilerplate;
 use self::items::{Items, is_text};
 use self::page::Block;
-use super::markup::fact;
+use super::html_builder::metadata_text;
 use crate::document::{Document, Error, Metadata, Source};
 use crate::options::Options;
 
@@ -78,7 +78,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         if problems.check(number, items, &guess)
             && let Some(blocks) = pages.get(&number)
         {
-            let text = page::markup(blocks, links::of(items)).render(source.url, options)?.body;
+            let text = page::html(blocks, links::of(items)).render(source.url, options)?.body;
             let gap = if document.body.is_empty() { "" } else { "\n" };
             document.body.push_str(&format!("{gap}<!-- Page {number} -->\n\n{text}"));
         }
@@ -188,11 +188,11 @@ fn listed(pages: &[u32]) -> String {
 fn metadata(guess: &PdfProcessResult, file: Option<&lopdf::Document>, pages: &BTreeMap<u32, Vec<Block>>) -> Metadata {
     let stated = |value: &Option<String>| {
         let placeholders = ["untitled", "anonymous", "unspecified", "unknown"];
-        fact(value.as_ref()?)
+        metadata_text(value.as_ref()?)
             .filter(|value| !placeholders.contains(&value.trim_matches(['(', ')']).to_lowercase().as_str()))
     };
     let first_heading = pages.values().take(1).flatten().find_map(|block| match block {
-        Block::Heading(1, text) => fact(text),
+        Block::Heading(1, text) => metadata_text(text),
         _ => None,
     });
     let day = guess.creation_date.as_ref().and_then(|date| date.trim_start_matches("D:").get(..8));

@@ -13,7 +13,7 @@ use self::display::NumberFormats;
 use self::sheet::Workbook;
 use self::strings::string;
 use super::grid;
-use super::markup::HtmlBuilder;
+use super::html_builder::HtmlBuilder;
 use super::package::{Package, Xml};
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
@@ -28,12 +28,12 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
             Some((sheet.attr("name")?.to_owned(), parts.of(sheet)?, hidden))
         };
         let sheets: Vec<_> = root.all("sheets").flat_map(|sheets| sheets.children()).filter_map(sheet).collect();
-        (sheets, root.child("workbookPr").is_some_and(|properties| properties.is_set("date1904")))
+        (sheets, root.child("workbookPr").is_some_and(|properties| properties.flag("date1904")))
     })?;
     let strings = package.optional(parts.of_kind("sharedStrings"), |root| root.all("si").map(string).collect())?;
     let formats = package.optional(parts.of_kind("styles"), |root| NumberFormats::read(root, from_1904))?;
     let mut workbook = Workbook::new(strings.unwrap_or_default(), formats.unwrap_or_default());
-    let mut markup = HtmlBuilder::default();
+    let mut html = HtmlBuilder::default();
     for (name, part, hidden) in sheets {
         if hidden {
             workbook.has_hidden_cells = true;
@@ -42,7 +42,7 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         let links = package.relationships(part)?;
         let rows = package.required(part, |root| workbook.rows(root, &links))??;
         if !rows.is_empty() {
-            grid::write(rows, markup.element("h2", &name))?;
+            grid::write(rows, html.element("h2", &name))?;
         }
     }
     let warnings = [
@@ -51,5 +51,5 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
     ];
     let warnings =
         warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
-    Ok(Document { metadata: package.metadata(), warnings, ..markup.render(source.url, options)? })
+    Ok(Document { metadata: package.metadata(), warnings, ..html.render(source.url, options)? })
 }

@@ -7,7 +7,7 @@ use roxmltree::Node;
 use super::numbering::Marker;
 use super::reader::Reader;
 use super::styles::Role;
-use crate::formats::markup::{HtmlBuilder, fact};
+use crate::formats::html_builder::{HtmlBuilder, metadata_text};
 use crate::formats::nesting::Nesting;
 use crate::formats::package::Xml;
 
@@ -31,13 +31,13 @@ impl Reader {
     /// Returns a note and its number, if visible text refers to it.
     pub(super) fn note(&mut self, kind: &'static str, note: Node) -> Option<(usize, HtmlBuilder)> {
         let number = *self.notes.get(&(kind, note.attr("id")?.to_owned()))?;
-        let mut markup = HtmlBuilder::default();
-        markup.tags(&format!("<p><sup>{number}</sup> "));
+        let mut html = HtmlBuilder::default();
+        html.tags(&format!("<p><sup>{number}</sup> "));
         for paragraph in note.descendants().filter(|node| node.name() == "p") {
-            markup.append(&self.inline(paragraph).markup).tags(" ");
+            html.append(&self.inline(paragraph).html).tags(" ");
         }
-        markup.tags("</p>");
-        Some((number, markup))
+        html.tags("</p>");
+        Some((number, html))
     }
 
     fn paragraph(&mut self, paragraph: Node, nesting: &mut Nesting, out: &mut HtmlBuilder) {
@@ -48,7 +48,7 @@ impl Reader {
         if role == Role::Code {
             nesting.block(Some("pre"), out);
             out.text(&inline.text).tags("\n");
-        } else if !inline.markup.is_empty() {
+        } else if !inline.html.is_empty() {
             let marker = formatting.list.and_then(|list| self.numbering.next(list, level as usize));
             match (role, marker) {
                 (Role::Heading(depth), marker) => {
@@ -58,22 +58,22 @@ impl Reader {
                         Some(Marker::Bullet) | None => String::new(),
                     };
                     if self.first_heading.is_none() && depth == 1 {
-                        self.first_heading = fact(&inline.text);
+                        self.first_heading = metadata_text(&inline.text);
                     }
                     let depth = depth.clamp(1, 6);
                     nesting.block(None, out);
-                    out.tags(&format!("<h{depth}>")).text(&label).append(&inline.markup).tags(&format!("</h{depth}>"));
+                    out.tags(&format!("<h{depth}>")).text(&label).append(&inline.html).tags(&format!("</h{depth}>"));
                 }
                 (_, Some(marker)) => {
                     nesting.item(level, if let Marker::Number(number) = marker { Some(number) } else { None }, out);
                     if let Marker::Label(label) = marker {
                         out.text(&label).tags(" ");
                     }
-                    out.append(&inline.markup);
+                    out.append(&inline.html);
                 }
                 (_, None) => {
                     nesting.block((role == Role::Quotation).then_some("blockquote"), out);
-                    out.tags("<p>").append(&inline.markup).tags("</p>");
+                    out.tags("<p>").append(&inline.html).tags("</p>");
                 }
             }
         }

@@ -6,13 +6,13 @@ use super::math;
 use super::reader::Reader;
 use super::styles::{Formatting, Role};
 use super::symbols::Font;
-use crate::formats::markup::HtmlBuilder;
+use crate::formats::html_builder::HtmlBuilder;
 use crate::formats::package::Xml;
 
 /// A paragraph's content.
 #[derive(Default)]
 pub(super) struct Inline<'a, 'input> {
-    pub markup: HtmlBuilder,
+    pub html: HtmlBuilder,
     pub text: String,
     /// The text boxes anchored in the paragraph, which are written after it.
     pub text_boxes: Vec<Node<'a, 'input>>,
@@ -26,31 +26,31 @@ impl Inline<'_, '_> {
     fn restyle(&mut self, wanted: &[&'static str]) {
         let kept = self.open.iter().zip(wanted).take_while(|(open, wanted)| open == wanted).count();
         for name in self.open.drain(kept..).rev() {
-            self.markup.tags(&format!("</{name}>"));
+            self.html.tags(&format!("</{name}>"));
         }
         for name in &wanted[kept..] {
-            self.markup.tags(&format!("<{name}>"));
+            self.html.tags(&format!("<{name}>"));
             self.open.push(name);
         }
     }
 
     fn push(&mut self, text: &str, elements: &[&'static str]) {
         self.restyle(elements);
-        self.markup.text(text);
+        self.html.text(text);
         self.text.push_str(text);
     }
 
     fn open_link(&mut self, url: Option<&str>) {
         if let Some(url) = url {
             self.restyle(&[]);
-            self.markup.open_link(url);
+            self.html.open_link(url);
         }
     }
 
     fn close_link(&mut self, url: Option<&str>) {
         if url.is_some() {
             self.restyle(&[]);
-            self.markup.tags("</a>");
+            self.html.tags("</a>");
         }
     }
 
@@ -93,7 +93,7 @@ impl Reader {
                 "oMath" => {
                     out.restyle(&[]);
                     let open = r#"<math><semantics><mrow></mrow><annotation encoding="application/x-tex">"#;
-                    out.markup.tags(open).text(&math::tex(child)).tags("</annotation></semantics></math>");
+                    out.html.tags(open).text(&math::tex(child)).tags("</annotation></semantics></math>");
                 }
                 _ => {}
             }
@@ -125,7 +125,7 @@ impl Reader {
                 "br" if child.attr("type").is_some_and(|kind| kind != "textWrapping") => out.push(" ", &elements),
                 "br" | "cr" => {
                     out.push("\n", &[]);
-                    out.markup.tags("<br>");
+                    out.html.tags("<br>");
                 }
                 "ruby" => child.all("rubyBase").for_each(|base| self.runs(base, paragraph, out)),
                 name @ ("footnoteReference" | "endnoteReference") => {
@@ -134,7 +134,7 @@ impl Reader {
                     let number =
                         *self.notes.entry((kind, child.attr("id").unwrap_or_default().to_owned())).or_insert(next);
                     out.restyle(&[]);
-                    out.markup.tags(&format!("<sup>{number}</sup>"));
+                    out.html.tags(&format!("<sup>{number}</sup>"));
                 }
                 "drawing" | "pict" | "object" => self.drawing(child, out),
                 _ => {}

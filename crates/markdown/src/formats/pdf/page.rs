@@ -1,7 +1,7 @@
 //! The blocks of one page, however they were found, and their HTML.
 
 use super::links::Link;
-use crate::formats::markup::HtmlBuilder;
+use crate::formats::html_builder::HtmlBuilder;
 use crate::formats::nesting::Nesting;
 
 /// With the two that Word draws from symbol fonts.
@@ -33,7 +33,7 @@ pub(super) struct Cell {
     pub rows: i64,
 }
 
-pub(super) fn markup(blocks: &[Block], mut links: Vec<Link>) -> HtmlBuilder {
+pub(super) fn html(blocks: &[Block], mut links: Vec<Link>) -> HtmlBuilder {
     let mut out = HtmlBuilder::default();
     let mut nesting = Nesting::default();
     for block in blocks {

@@ -83,7 +83,7 @@ impl Workbook {
 
     fn values(&mut self, sheet: Node) -> Vec<(Position, Rc<str>)> {
         let number = |node: Node, name| node.attr(name)?.parse::<u32>().ok();
-        let hidden = sheet.all("cols").flat_map(|list| list.all("col")).filter(|column| column.is_set("hidden"));
+        let hidden = sheet.all("cols").flat_map(|list| list.all("col")).filter(|column| column.flag("hidden"));
         let mut hidden: Vec<(u32, u32)> =
             hidden.filter_map(|column| number(column, "min").zip(number(column, "max"))).collect();
         hidden.sort_unstable();
@@ -99,7 +99,7 @@ impl Workbook {
             for cell in row.all("c") {
                 column = cell.attr("r").and_then(position).map_or(column.saturating_add(1), |position| position.1);
                 let Some(text) = self.shown(cell).filter(|text| !text.is_empty()) else { continue };
-                if row.is_set("hidden") || is_hidden(column) {
+                if row.flag("hidden") || is_hidden(column) {
                     self.has_hidden_cells = true;
                 } else {
                     values.push(((row_number, column), text));

@@ -1,21 +1,21 @@
-//! The HTML that a format is written as, on its way to the renderer.
+//! Builds the HTML that a reader passes to the Markdown renderer.
 
 use url::Url;
 
 use crate::document::{Document, Error};
-use crate::html::Page;
+use crate::html::{Origin, Page};
 use crate::options::{Options, Scope};
 use crate::text::squeeze;
 
-/// A small file can say a great deal, by referring to one long string a million times.
+/// A small file can expand enormously, for example by referring to one long string a million times.
 const MAX_BYTES: usize = 24 << 20;
 
-/// HTML under construction. Whatever a file says enters through a method that escapes it.
+/// HTML under construction. Text from a file enters only through the methods that escape it.
 #[derive(Default)]
 pub(super) struct HtmlBuilder(String);
 
 impl HtmlBuilder {
-    /// Markup of our own.
+    /// Appends trusted markup.
     pub fn tags(&mut self, tags: &str) -> &mut Self {
         if !self.is_full() {
             self.0.push_str(tags);
@@ -38,7 +38,7 @@ impl HtmlBuilder {
         self
     }
 
-    /// Text that keeps its line breaks.
+    /// Appends text and keeps its line breaks.
     pub fn lines(&mut self, text: &str) -> &mut Self {
         for (index, line) in text.split(['\n', '\r']).filter(|line| !line.is_empty()).enumerate() {
             self.tags(if index == 0 { "" } else { "<br>" }).text(line);
@@ -50,14 +50,14 @@ impl HtmlBuilder {
         self.tags(&format!("<{name}>")).lines(text).tags(&format!("</{name}>"))
     }
 
-    pub fn open_link(&mut self, address: &str) -> &mut Self {
-        self.tags("<a href=\"").text(address).tags("\">")
+    pub fn open_link(&mut self, url: &str) -> &mut Self {
+        self.tags("<a href=\"").text(url).tags("\">")
     }
 
-    /// Text, as a link if it has an address.
-    pub fn link(&mut self, text: &str, address: Option<&str>) -> &mut Self {
-        match address {
-            Some(address) => self.open_link(address).lines(text).tags("</a>"),
+    /// Appends text, as a link if it has a URL.
+    pub fn link(&mut self, text: &str, url: Option<&str>) -> &mut Self {
+        match url {
+            Some(url) => self.open_link(url).lines(text).tags("</a>"),
             None => self.lines(text),
         }
     }
@@ -74,7 +74,7 @@ impl HtmlBuilder {
         self.0.len() > MAX_BYTES
     }
 
-    /// Fails once nothing more is being taken in, so that a long loop can stop.
+    /// Fails once the builder is full, so that a long loop can stop.
     pub fn check_size(&self) -> Result<(), Error> {
         if self.is_full() {
             return Err(Error::TooLarge(format!("the file holds more than {} MiB of text", MAX_BYTES >> 20)));
@@ -84,23 +84,23 @@ impl HtmlBuilder {
 
     pub fn render(&self, base: Option<&Url>, options: &Options) -> Result<Document, Error> {
         self.check_size()?;
-        render(&self.0, base, options)
+        render(Page::parse_as(&self.0, base, Origin::Generated)?, options)
     }
 }
 
-/// All of some HTML as Markdown, without facts: those come from the file and not from its stand-in.
-pub(super) fn render(html: &str, base: Option<&Url>, options: &Options) -> Result<Document, Error> {
+/// Renders a whole page, without its metadata. A reader takes the metadata from the file itself.
+pub(super) fn render(page: Page, options: &Options) -> Result<Document, Error> {
     let options = Options { scope: Scope::Page, selector: None, ..options.clone() };
-    let Document { body, images, .. } = Page::parse_str(html, base)?.convert(&options)?;
+    let Document { body, images, .. } = page.convert(&options)?;
     Ok(Document { body, images, ..Document::default() })
 }
 
-/// A title, a name or a summary as one bounded line.
-pub(super) fn fact(text: &str) -> Option<String> {
+/// A title, a name or a summary as one line of bounded length.
+pub(super) fn metadata_text(text: &str) -> Option<String> {
     one_line(text, 1000)
 }
 
-/// Untrusted text as one line of at most `max_bytes` visible characters, unless that leaves nothing.
+/// Untrusted text as one line of at most `max_bytes` visible characters, or `None` if that is empty.
 pub fn one_line(text: &str, max_bytes: usize) -> Option<String> {
     Some(squeeze(text, max_bytes)).filter(|line| !line.is_empty())
 }
