@@ -26,6 +26,6 @@ pub use scrape::fair_shares;
 pub use service::{Config, Crawler, Load};
 pub use sessions::{Export, KEY_FILE, MAX_EXPORT_BYTES, SessionConfig};
 pub use types::{
-    Attempt, Content, Event, Failure, FailureKind, Observer, Outcome, SavedImage, ScrapeOptions, ScrapedPage, Tier,
-    echo, host_of, parse_host, parse_url,
+    Attempt, Changes, Content, Event, Failure, FailureKind, Observer, Outcome, PageData, SavedImage, ScrapeOptions,
+    ScrapedPage, Tier, echo, host_of, parse_host, parse_url,
 };

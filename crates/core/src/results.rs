@@ -1,6 +1,7 @@
 //! Stored results: saving an outcome, reading it back, and serving it from the cache.
 
 mod cache;
+mod changes;
 mod details;
 mod rows;
 mod view;
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use chrono::{DateTime, SubsecRound, Utc};
-use hermes_markdown::{Document, Provenance};
+use hermes_markdown::{Provenance, replace_front_matter_fields};
 use hermes_store::{ResultRow, Store};
 
 pub(crate) use self::cache::{Cached, answers_fragment, cache_key};
@@ -17,9 +18,10 @@ use self::details::Details;
 pub use self::rows::DOCUMENT_FILE;
 pub(crate) use self::view::Viewer;
 pub use self::view::{Text, View};
-use crate::extract::Limits;
+use crate::extract::{Extractor, Limits};
 use crate::types::{
-    Capture, Deadline, Failure, FailureKind, ImageFile, Outcome, Plan, ResultKey, ScrapedPage, is_id, new_id,
+    Changes, Deadline, Extracted, Failure, FailureKind, ImageFile, Outcome, PageData, Plan, ResultKey, ScrapedPage,
+    is_id, new_id, normalised, parse_url,
 };
 
 /// One of a result's files.
@@ -52,15 +54,9 @@ impl Results {
     ///
     /// If the store fails, a page that fits in the answer is still returned, with a warning. A longer one is a failure,
     /// because the caller could not read it to its end.
-    pub async fn save(
-        &self,
-        plan: &Plan,
-        capture: Capture,
-        document: Document,
-        images: Vec<ImageFile>,
-        deadline: &Deadline,
-    ) -> Outcome {
-        let mut outcome = match self.new_outcome(plan, capture, document, &images) {
+    pub async fn save(&self, plan: &Plan, mut extracted: Extracted, deadline: &Deadline) -> Outcome {
+        let images = std::mem::take(&mut extracted.images);
+        let mut outcome = match self.new_outcome(plan, extracted, &images) {
             Ok(outcome) => outcome,
             Err(failure) => return self.save_failure(&plan.source_url, &plan.key, failure, deadline).await,
         };
@@ -80,13 +76,8 @@ impl Results {
         outcome
     }
 
-    fn new_outcome(
-        &self,
-        plan: &Plan,
-        capture: Capture,
-        document: Document,
-        images: &[ImageFile],
-    ) -> Result<Outcome, Failure> {
+    fn new_outcome(&self, plan: &Plan, extracted: Extracted, images: &[ImageFile]) -> Result<Outcome, Failure> {
+        let Extracted { capture, document, pages, .. } = extracted;
         let (job_id, fetched_at) = (new_id("cr"), Utc::now().trunc_subsecs(3));
         let provenance = Provenance {
             job_id: Some(&job_id),
@@ -110,6 +101,14 @@ impl Results {
             images: plan.options.save_images.then(|| images.iter().map(|file| file.image.clone()).collect()),
             validators: capture.validators,
             no_store: capture.no_store,
+            data: PageData {
+                omitted: document.omitted,
+                next_url: document.next_url,
+                pages,
+                links: if plan.options.keep_links { document.links } else { Vec::new() },
+                anchors: serde_json::value::to_raw_value(&document.anchors).ok(),
+            },
+            changes: None,
         };
         Ok(Outcome { job_id, source_url: plan.source_url.clone(), warnings: document.warnings, result: Ok(page) })
     }
@@ -153,8 +152,53 @@ impl Results {
     }
 
     /// Makes a cached or shared outcome name the URL that this plan asked for.
+    ///
+    /// Two URLs that differ in tracking parameters or fragment share a cache entry. The front matter holds the URL, and
+    /// offsets into a job must match its stored text, so the other URL gets a copy of the job.
     pub async fn for_source_url(&self, outcome: Outcome, plan: &Plan) -> Outcome {
-        Outcome { source_url: plan.source_url.clone(), ..outcome }
+        let source_url = plan.source_url.clone();
+        let Some(page) = outcome.result.as_ref().ok().filter(|_| outcome.source_url != source_url) else {
+            return Outcome { source_url, ..outcome };
+        };
+        let job_id = new_id("cr");
+        let was_redirected = parse_url(&outcome.source_url).is_ok_and(|url| url.as_str() != page.final_url);
+        let final_url = if was_redirected { page.final_url.clone() } else { plan.url.to_string() };
+        let fields = [("job_id", &job_id), ("source_url", &source_url), ("final_url", &final_url)];
+        let document = replace_front_matter_fields(&page.document, &fields.map(|(key, value)| (key, value.as_str())));
+        let result = Ok(ScrapedPage { document: document.into(), final_url, ..page.clone() });
+        let mut copy = Outcome { job_id, source_url, warnings: outcome.warnings.clone(), result };
+
+        let saving = async {
+            let images = rows::read_images(&self.store, &outcome.job_id, page).await?;
+            // The copy has no cache key, so it does not keep the cache entry fresh.
+            let key = ResultKey { cache_key: String::new(), ..plan.key.clone() };
+            rows::write(&self.store, &copy, &key, images, self.config.result_ttl).await
+        };
+        if let Err(Failure { cause, .. }) = saving.await {
+            copy.warnings.push(format!("This result was not stored, so its job_id cannot be read again: {cause}"));
+        }
+        copy
+    }
+
+    /// Compares the outcome's page with the earlier job `since`. If that job is unusable, it adds a warning instead.
+    pub async fn compare(&self, outcome: &mut Outcome, since: &str, plan: &Plan, extractor: &Extractor) {
+        let Ok(page) = &mut outcome.result else { return };
+        let comparing = async {
+            let earlier = self.job(since, &plan.key.caller).await.map_err(|failure| failure.cause)?;
+            let earlier_page = earlier.result.map_err(|_| "that job failed")?;
+            let is_same_url = |text: &&str| parse_url(text).is_ok_and(|url| normalised(&url) == normalised(&plan.url));
+            [earlier.source_url.as_str(), &earlier_page.final_url]
+                .into_iter()
+                .find(is_same_url)
+                .ok_or("that job read another URL")?;
+            let now = page.document.clone();
+            extractor.run(move || changes::diff(&earlier_page.document, &now)).await.map_err(|failure| failure.cause)
+        };
+        let compared: Result<_, String> = comparing.await;
+        match compared {
+            Ok(diff) => page.changes = Some(Changes { diff }),
+            Err(cause) => outcome.warnings.push(format!("`since` was ignored, so this is the whole page: {cause}.")),
+        }
     }
 
     /// One of the caller's jobs.

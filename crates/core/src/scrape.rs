@@ -1,11 +1,12 @@
 //! Scraping one URL: plan, cache, fetch, extract, store.
 //!
-//! [`Scraper::scrape`] does the steps that each call does for itself. [`Scraper::pipeline`] does the steps that identical
-//! concurrent calls share.
+//! [`Scraper::scrape`] does the steps that each call does for itself. [`Scraper::pipeline`] and
+//! [`Scraper::read_page`] do the steps that identical concurrent calls share.
 
 mod batch;
 mod images;
 mod plan;
+mod series;
 mod single_flight;
 
 use std::sync::Arc;
@@ -18,14 +19,15 @@ use tokio::time::{Instant, timeout_at};
 pub(crate) use self::batch::concurrently;
 pub use self::batch::fair_shares;
 pub(crate) use self::plan::Planner;
+use self::series::Series;
 pub(crate) use self::single_flight::SingleFlight;
 use crate::extract::Extractor;
 use crate::fetcher::Fetcher;
 use crate::hosts::{Hosts, LeaseGuard, Requester};
 use crate::results::{Cached, Results, answers_fragment};
 use crate::types::{
-    Body, Deadline, Event, Failure, FailureKind, Observer, Outcome, Plan, ResultKey, ScrapeOptions, WaitPolicy, echo,
-    parse_url,
+    Body, Deadline, Event, Extracted, Failure, FailureKind, Observer, Outcome, Plan, ResultKey, ScrapeOptions,
+    ScrapedPage, WaitPolicy, echo, parse_url,
 };
 
 /// The time at the end of a call for storing a failure and writing the answer.
@@ -76,6 +78,9 @@ impl Scraper {
                 _ => self.run_shared(&plan, work_deadline).await?,
             };
             let mut outcome = self.results.for_source_url(outcome, &plan).await;
+            if let Some(since) = &options.since {
+                self.results.compare(&mut outcome, since, &plan, &self.extractor).await;
+            }
             outcome.warnings.extend(plan.missing_session.clone().filter(|_| outcome.result.is_err()));
             Ok(outcome)
         };
@@ -100,13 +105,28 @@ impl Scraper {
         stale: Option<Outcome>,
         deadline: &Deadline,
     ) -> Result<Outcome, Failure> {
-        let permit = self
-            .hosts
-            .acquire(&plan.url, plan.highest_tier(), self.requester(plan), deadline.before(FINISH_TIME))
-            .await?;
-        let scraped = async {
-            let stale_page = stale.as_ref().and_then(|stale| stale.result.as_ref().ok());
-            let mut capture = self.fetcher.fetch(plan, &permit, stale_page).await?;
+        let stale_page = stale.as_ref().and_then(|stale| stale.result.as_ref().ok());
+        let Some(mut extracted) = self.read_page(plan, stale_page, 0, deadline).await? else {
+            return Ok(self.results.renew(stale.expect("only a stale result is revalidated")).await);
+        };
+        if plan.options.max_pages > 1 {
+            extracted = self.read_series(plan, extracted, deadline).await;
+        }
+        Ok(self.results.save(plan, extracted, deadline).await)
+    }
+
+    /// Acquires a permit, fetches one page and extracts its document. Returns `None` if the `stale` page has not changed.
+    async fn read_page(
+        &self,
+        plan: &Arc<Plan>,
+        stale: Option<&ScrapedPage>,
+        earlier_images: usize,
+        deadline: &Deadline,
+    ) -> Result<Option<Extracted>, Failure> {
+        let fetch_by = deadline.before(FINISH_TIME);
+        let permit = self.hosts.acquire(&plan.url, plan.highest_tier(), self.requester(plan), fetch_by).await?;
+        let reading = async {
+            let mut capture = self.fetcher.fetch(plan, &permit, stale).await?;
             match capture.body {
                 Body::NotModified => return Ok(None),
                 // A long document must not keep short pages waiting for its slots.
@@ -114,15 +134,30 @@ impl Scraper {
                 Body::Page(_) | Body::Empty => {}
             }
             let mut document = self.extractor.extract(&mut capture, plan).await?;
-            let images = images::download(&self.hosts, &permit, plan, &capture, &mut document).await;
-            Ok(Some((capture, document, images)))
+            let images = images::download(&self.hosts, &permit, plan, &capture, &mut document, earlier_images).await;
+            Ok(Some(Extracted { capture, document, images, pages: Vec::new() }))
         };
-        let scraped: Result<_, Failure> = scraped.await;
+        let extracted = reading.await;
         permit.release().await;
-        Ok(match scraped? {
-            Some((capture, document, images)) => self.results.save(plan, capture, document, images, deadline).await,
-            None => self.results.renew(stale.expect("only a stale result is revalidated")).await,
-        })
+        extracted
+    }
+
+    /// Follows `next_url` from the first page, and joins the pages. Each page queues for its own permit.
+    async fn read_series(&self, plan: &Plan, first: Extracted, deadline: &Deadline) -> Extracted {
+        let mut series = Series::new(&plan.url, first, plan.options.max_pages, self.extractor.limits().markdown);
+        while let Some(url) = series.next_url() {
+            let options = ScrapeOptions { screenshot: false, ..plan.options.clone() };
+            let plan = Arc::new(Plan { url, options, missing_session: None, ..plan.clone() });
+            let reading = Box::pin(self.read_page(&plan, None, series.image_count(), deadline));
+            match deadline.before(FINISH_TIME / 2).bound(reading).await {
+                Some(Ok(Some(page))) => series.push(&plan.url, page),
+                Some(Err(failure)) => series.fail(&plan.url, &failure),
+                Some(Ok(None)) | None => {
+                    series.fail(&plan.url, &Failure::new(FailureKind::Timeout, "the time ran out"))
+                }
+            }
+        }
+        series.finish()
     }
 
     fn requester(&self, plan: &Plan) -> Requester {

@@ -12,13 +12,13 @@ mod url;
 mod verdict;
 
 pub use self::capture::Content;
-pub(crate) use self::capture::{Body, Capture};
+pub(crate) use self::capture::{Body, Capture, Extracted};
 pub(crate) use self::deadline::Deadline;
 pub use self::event::{Event, Observer};
 pub use self::failure::{Attempt, Failure, FailureKind};
 pub(crate) use self::id::{is_id, new_id};
-pub(crate) use self::outcome::{ImageFile, Validators};
-pub use self::outcome::{Outcome, SavedImage, ScrapedPage};
+pub use self::outcome::{Changes, Outcome, PageData, SavedImage, ScrapedPage};
+pub(crate) use self::outcome::{ImageFile, Validators, sha256_hex};
 pub(crate) use self::plan::{Plan, ResultKey, WaitPolicy};
 pub use self::request::{ScrapeOptions, Tier};
 pub(crate) use self::url::{check_redirect, check_url, is_same_site, normalised};

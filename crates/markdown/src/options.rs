@@ -26,10 +26,21 @@ pub struct Options {
     pub scope: Scope,
     /// Convert only the elements that match.
     pub selector: Option<Selector>,
+    /// Add the comments under an article, and the reviews of a product, as posts.
+    pub include_comments: bool,
+    /// Leave out the elements that match.
+    pub exclude: Option<Selector>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { include_images: true, include_links: true, scope: Scope::Main, selector: None }
+        Options {
+            include_images: true,
+            include_links: true,
+            scope: Scope::Main,
+            selector: None,
+            include_comments: false,
+            exclude: None,
+        }
     }
 }

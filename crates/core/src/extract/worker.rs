@@ -113,6 +113,7 @@ pub fn run_worker() -> io::Result<()> {
         include_links: request.include_links,
         scope: request.scope,
         selector: selector.map_err(|error| io::Error::other(error.to_string()))?,
+        ..Options::default()
     };
     let source = Source { url: request.url.as_ref(), content_type: request.content_type.as_deref() };
     io::stdout().write_all(&serde_json::to_vec(&formats::convert(request.format, &bytes, source, &options))?)?;

@@ -8,12 +8,11 @@ use chrono::{DateTime, Utc};
 use hermes_fetch::Locale;
 use hermes_markdown::Selector;
 use hermes_store::{ResultRow, Store};
-use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::details::Details;
 use super::rows;
-use crate::types::{FailureKind, Outcome, Plan, ScrapeOptions, Tier, normalised, parse_url};
+use crate::types::{FailureKind, Outcome, Plan, ScrapeOptions, Tier, normalised, parse_url, sha256_hex};
 
 /// How far the clock of another replica may be ahead of ours. A later time means that a clock was set back.
 const CLOCK_SKEW: Duration = Duration::from_secs(5);
@@ -34,8 +33,12 @@ pub(crate) fn cache_key(url: &Url, session_id: Option<&str>, locale: &Locale, op
         options.wait_for.as_ref().map(Selector::as_str),
         options.screenshot,
         options.save_images,
+        content.include_comments,
+        content.exclude.as_ref().map(Selector::as_str),
+        options.max_pages,
+        options.keep_links,
     ]);
-    Sha256::digest(parts.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+    sha256_hex(&parts.to_string())
 }
 
 /// What the cache holds for a request.
@@ -54,7 +57,7 @@ pub(crate) fn answers_fragment(tier: Tier, source_url: &str, url: &Url) -> bool 
 }
 
 pub(super) async fn look_up(store: &Store, plan: &Plan, cache_ttl: Duration, result_ttl: Duration) -> Cached {
-    if plan.options.force_refresh || plan.missing_session.is_some() {
+    if plan.options.force_refresh || plan.options.since.is_some() || plan.missing_session.is_some() {
         return Cached::Miss;
     }
     let Ok(Some(row)) = store.latest_success(&plan.key.cache_key).await else { return Cached::Miss };

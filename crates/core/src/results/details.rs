@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::types::{Failure, FailureKind, SavedImage, Tier, Validators};
+use crate::types::{Failure, FailureKind, PageData, SavedImage, Tier, Validators};
 
 #[derive(Default, Serialize)]
 pub(super) struct Details {
@@ -21,6 +21,8 @@ pub(super) struct Details {
     pub images: Option<Vec<SavedImage>>,
     pub screenshot: bool,
     pub no_store: bool,
+    #[serde(flatten)]
+    pub data: PageData,
 }
 
 impl Details {
@@ -34,6 +36,13 @@ impl Details {
             images: fields.get::<Vec<&RawValue>>("images").map(|_| fields.list("images")),
             screenshot: fields.get("screenshot").unwrap_or_default(),
             no_store: fields.get("no_store").unwrap_or_default(),
+            data: PageData {
+                omitted: fields.list("omitted"),
+                next_url: fields.get("next_url"),
+                pages: fields.list("pages"),
+                links: fields.list("links"),
+                anchors: fields.get("anchors"),
+            },
         }
     }
 }

@@ -34,6 +34,7 @@ pub(super) async fn write(
         images: page.and_then(|page| page.images.clone()),
         screenshot: page.is_some_and(|page| page.screenshot.is_some()),
         no_store: page.is_some_and(|page| page.no_store),
+        data: page.map(|page| page.data.clone()).unwrap_or_default(),
     };
     let now = Utc::now();
     let row = ResultRow {
@@ -93,9 +94,21 @@ pub(super) async fn read_with(store: &Store, row: ResultRow, details: Details) -
             images: details.images,
             validators: details.validators,
             no_store: details.no_store,
+            data: details.data,
+            changes: None,
         })
     };
     Ok(Some(Outcome { job_id: row.job_id, source_url: row.source_url, warnings: details.warnings, result }))
+}
+
+/// The files of a job's saved images.
+pub(super) async fn read_images(store: &Store, job_id: &str, page: &ScrapedPage) -> Result<Vec<ImageFile>, Failure> {
+    let mut files = Vec::new();
+    for image in page.images.iter().flatten() {
+        let bytes = store.file(job_id, &image.name).await?.ok_or_else(missing_file)?;
+        files.push(ImageFile { image: image.clone(), bytes });
+    }
+    Ok(files)
 }
 
 pub(super) fn missing_file() -> Failure {

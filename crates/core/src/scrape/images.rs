@@ -23,19 +23,21 @@ struct Image {
 }
 
 /// Downloads the document's images, if the plan asks for them. Each failure becomes a warning of the document.
+/// `earlier` is the number of images that the earlier pages of a series have.
 pub(super) async fn download(
     hosts: &Hosts,
     permit: &Permit,
     plan: &Plan,
     capture: &Capture,
     document: &mut Document,
+    earlier: usize,
 ) -> Vec<ImageFile> {
     if !plan.options.save_images {
         return Vec::new();
     }
     let Document { images: urls, warnings, .. } = document;
     let request = Subrequest { deadline: permit.deadline.before(STORE_TIME), ..Subrequest::for_page(permit, capture) };
-    let mut wanted: Vec<(usize, Url)> = urls.iter().take(MAX_IMAGES).cloned().enumerate().collect();
+    let mut wanted: Vec<(usize, Url)> = urls.iter().take(MAX_IMAGES - earlier).cloned().enumerate().collect();
     wanted.sort_by(|(_, a), (_, b)| host_of(a).cmp(host_of(b)));
     let mut per_host = Vec::new();
     for of_host in wanted.chunk_by(|(_, a), (_, b)| host_of(a) == host_of(b)) {
@@ -49,15 +51,15 @@ pub(super) async fn download(
         let url = urls[index].to_string();
         match download {
             Ok(Image { bytes, mime_type, extension }) => {
-                let name = format!("image-{}.{extension}", files.len() + 1);
+                let name = format!("image-{}.{extension}", earlier + files.len() + 1);
                 let image = SavedImage { url, name, mime_type: mime_type.to_owned(), bytes: bytes.len() };
                 files.push(ImageFile { image, bytes: bytes.into() });
             }
             Err(failure) => warnings.push(format!("The image {:.200} was not saved: {}", echo(&url), failure.cause)),
         }
     }
-    if urls.len() > MAX_IMAGES {
-        warnings.push(format!("Only the first {MAX_IMAGES} of {} images were fetched", urls.len()));
+    if earlier + urls.len() > MAX_IMAGES {
+        warnings.push(format!("Only the first {} of {} images were fetched", MAX_IMAGES - earlier, urls.len()));
     }
     files
 }

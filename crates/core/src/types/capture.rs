@@ -3,11 +3,11 @@
 use bytes::Bytes;
 use hermes_fetch::browser::SiteState;
 use hermes_markdown::formats::Format;
-use hermes_markdown::{Page, Source};
+use hermes_markdown::{Document, Page, Source};
 use url::Url;
 
 use super::failure::Failure;
-use super::outcome::Validators;
+use super::outcome::{ImageFile, Validators};
 use super::request::Tier;
 use super::verdict::Verdict;
 
@@ -91,6 +91,16 @@ impl Capture {
         self.incomplete = true;
         self.warnings.push(warning.into());
     }
+}
+
+/// A capture after its conversion, ready to be stored.
+pub(crate) struct Extracted {
+    /// Its body has moved to the document.
+    pub capture: Capture,
+    pub document: Document,
+    pub images: Vec<ImageFile>,
+    /// The URLs of the pages that were joined. It is empty unless a series was asked for.
+    pub pages: Vec<Url>,
 }
 
 /// Bytes to convert, with their URL and content type.

@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
+use hermes_markdown::{Anchor, Omitted, split_front_matter};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+use url::Url;
 
 use super::failure::Failure;
 use super::id::new_id;
@@ -62,9 +66,53 @@ pub struct ScrapedPage {
     pub screenshot: Option<Bytes>,
     /// The images stored with it, if they were asked for.
     pub images: Option<Vec<SavedImage>>,
+    /// What is known about the page beside its text.
+    pub data: PageData,
+    /// The comparison with an earlier job, if one was asked for and found.
+    pub changes: Option<Changes>,
     pub(crate) validators: Validators,
     /// The site does not allow the page to be served from a cache.
     pub(crate) no_store: bool,
+}
+
+impl ScrapedPage {
+    /// The SHA-256 of the Markdown without its front matter, in hexadecimal.
+    pub fn content_hash(&self) -> String {
+        sha256_hex(split_front_matter(&self.document).1)
+    }
+}
+
+pub(crate) fn sha256_hex(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// What is stored about a page beside its text.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PageData {
+    /// The content that the document is known to lack.
+    pub omitted: Vec<Omitted>,
+    /// The next page of a series.
+    pub next_url: Option<Url>,
+    /// The URLs of the pages that were joined. It is empty unless a series was asked for.
+    pub pages: Vec<Url>,
+    /// All of the page's links, navigation included. It is empty unless they were asked for.
+    pub links: Vec<Url>,
+    /// Few calls need the anchors and a page may have thousands, so they stay JSON until they are used.
+    pub(crate) anchors: Option<Box<RawValue>>,
+}
+
+impl PageData {
+    /// The parts of the body that a URL's fragment can name.
+    pub fn anchors(&self) -> Vec<Anchor> {
+        self.anchors.as_ref().and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+    }
+}
+
+/// How a page differs from an earlier result.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    /// A unified diff of the product and the body, or `None` if neither has changed.
+    pub diff: Option<String>,
 }
 
 /// An image that is stored with a result.

@@ -64,6 +64,12 @@ pub struct ScrapeOptions {
     pub screenshot: bool,
     /// Store the content's images with the result.
     pub save_images: bool,
+    /// Follow `next_url`, and join at most this many pages.
+    pub max_pages: usize,
+    /// An earlier job of the same URL to compare the page with. The page is then never served from the cache.
+    pub since: Option<String>,
+    /// Store all of the page's links with the result.
+    pub keep_links: bool,
 }
 
 impl ScrapeOptions {
@@ -79,6 +85,9 @@ impl ScrapeOptions {
             wait_for: None,
             screenshot: false,
             save_images: false,
+            max_pages: 1,
+            since: None,
+            keep_links: false,
         }
     }
 

@@ -44,6 +44,18 @@ pub const INCLUDE_LINKS: Parameter =
     Parameter { name: "include_links", kind: ParamType::Bool(true), about: "Keep link URLs." };
 pub const INCLUDE_IMAGES: Parameter =
     Parameter { name: "include_images", kind: ParamType::Bool(true), about: "Keep image links." };
+pub const INCLUDE_COMMENTS: Parameter =
+    Parameter { name: "include_comments", kind: ParamType::Bool(false), about: "Add reader comments and reviews." };
+const MAX_PAGES: Parameter = Parameter {
+    name: "max_pages",
+    kind: ParamType::Number { min: 1, max: 20, default: Some(1) },
+    about: "Follow `next_url` and join this many pages.",
+};
+const SINCE: Parameter = Parameter {
+    name: "since",
+    kind: ParamType::Text,
+    about: "An earlier job_id of this URL: return only `changed` and a `diff`.",
+};
 const FORCE_REFRESH: Parameter =
     Parameter { name: "force_refresh", kind: ParamType::Bool(false), about: "Skip the cache." };
 const TIMEOUT: Parameter = Parameter {
@@ -60,9 +72,9 @@ const SCREENSHOT: Parameter =
 const SAVE_IMAGES: Parameter =
     Parameter { name: "save_images", kind: ParamType::Bool(false), about: "Store up to 20 images as resources." };
 
-/// Lists a crawl tool's parameters: its URL parameter, its `max_chars`, and the options that the tools share.
+/// Lists a crawl tool's parameters: its URL parameter, its `max_chars`, the options that the tools share, and its own.
 macro_rules! crawl_parameters {
-    ($url:expr, $max_chars:expr) => {
+    ($url:expr, $max_chars:expr $(, $own:expr)*) => {
         &[
             &$url,
             &QUERY,
@@ -72,12 +84,15 @@ macro_rules! crawl_parameters {
             &SELECTOR,
             &INCLUDE_LINKS,
             &INCLUDE_IMAGES,
+            &INCLUDE_COMMENTS,
+            &MAX_PAGES,
             &FORCE_REFRESH,
             &TIMEOUT,
             &SESSION_ID,
             &WAIT_FOR,
             &SCREENSHOT,
             &SAVE_IMAGES,
+            $(&$own,)*
         ]
     };
 }
@@ -86,9 +101,9 @@ pub const CRAWL_URL: Tool = Tool {
     name: "crawl_url",
     description: "Read one public web page or file (PDF, DOCX, XLSX, CSV, JSON, feed) as Markdown, with its title and \
         any product price. Usually `url` is enough: pages that need JavaScript are rendered. A long page returns \
-        `markdown: null` with an `excerpt`, `next_offset` and `outline`: continue with read_crawl_result. It does not \
-        search the web. For several URLs use crawl_urls.",
-    parameters: crawl_parameters!(URL, MAX_CHARS),
+        `markdown: null` with an `excerpt`, `next_offset` and `outline`: continue with read_crawl_result. `omitted` \
+        lists what was left out and how to get it. It does not search the web. For several URLs use crawl_urls.",
+    parameters: crawl_parameters!(URL, MAX_CHARS, SINCE),
     hints: Hints::READS_WEB,
     run: |call| Box::pin(crawl_url(call)),
 };
@@ -104,7 +119,7 @@ pub const CRAWL_URLS: Tool = Tool {
 
 async fn crawl_url(call: Call) -> Result<ToolResult, BadArgument> {
     let url = call.arguments.required_text(&URL)?;
-    let (options, view) = (crawl_options(&call.arguments, call.caller.clone())?, view(&call.arguments)?);
+    let (options, view) = (single_url_options(&call.arguments, call.caller.clone())?, view(&call.arguments)?);
     let outcome = call.crawler.crawl(&url, &options).await;
     Ok(page_result(&call, &outcome, &view).await)
 }
@@ -153,17 +168,22 @@ async fn batch_result(crawler: &Crawler, outcomes: &[Outcome], query: &Option<St
     ToolResult { images, ..result }
 }
 
+/// The options of `crawl_url`, which has `since` as well as the shared ones.
+pub fn single_url_options(arguments: &Arguments, caller: String) -> Result<ScrapeOptions, BadArgument> {
+    Ok(ScrapeOptions { since: arguments.text(&SINCE)?, ..crawl_options(arguments, caller)? })
+}
+
 pub fn crawl_options(arguments: &Arguments, caller: String) -> Result<ScrapeOptions, BadArgument> {
     let options = ScrapeOptions {
-        caller,
         pinned: Tier::named(arguments.choice(&MODE)?),
         force_refresh: arguments.boolean(&FORCE_REFRESH)?,
-        timeout: Duration::from_secs(arguments.number(&TIMEOUT)?.unwrap_or_default() as u64),
         session_id: arguments.text(&SESSION_ID)?,
         content: content_options(arguments)?,
         wait_for: selector(arguments, &WAIT_FOR)?,
         screenshot: arguments.boolean(&SCREENSHOT)?,
         save_images: arguments.boolean(&SAVE_IMAGES)?,
+        max_pages: arguments.number(&MAX_PAGES)?.unwrap_or_default(),
+        ..ScrapeOptions::new(caller, Duration::from_secs(arguments.number(&TIMEOUT)?.unwrap_or_default() as u64))
     };
     if options.needs_browser() && options.pinned == Some(Tier::Http) {
         return Err(BadArgument::new(&MODE, "takes auto, browser or stealth when `wait_for` or `screenshot` is given"));
@@ -177,6 +197,8 @@ pub fn content_options(arguments: &Arguments) -> Result<Options, BadArgument> {
         include_links: arguments.boolean(&INCLUDE_LINKS)?,
         scope: if arguments.choice(&SCOPE)? == "page" { Scope::Page } else { Scope::Main },
         selector: selector(arguments, &SELECTOR)?,
+        include_comments: arguments.boolean(&INCLUDE_COMMENTS)?,
+        exclude: None,
     })
 }
 

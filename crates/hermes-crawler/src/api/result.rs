@@ -2,8 +2,11 @@
 //! continue reading if its client truncates a long result.
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use hermes_core::{Crawler, DOCUMENT_FILE, Failure, Outcome, ScrapedPage, Text, View};
+use hermes_core::{Changes, Crawler, DOCUMENT_FILE, Failure, Outcome, ScrapedPage, Text, View};
 use serde_json::{Map, Value, json};
+
+/// The most characters of a diff, unless `max_chars` says otherwise.
+const DIFF_CHARS: usize = 30_000;
 
 /// A tool's result: one JSON object, followed by any images.
 pub struct ToolResult {
@@ -41,6 +44,8 @@ impl ToolResult {
             ("status_code", failure.status_code.map(Value::from)),
             ("attempts", (!failure.attempts.is_empty()).then(|| json!(failure.attempts))),
             ("evidence", failure.evidence.as_ref().map(|evidence| json!(evidence))),
+            ("untrusted_external_content", failure.error_body.as_ref().map(|_| Value::Bool(true))),
+            ("error_body", failure.error_body.as_deref().map(Value::from)),
         ];
         result.fields.extend(optional.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
         result
@@ -63,6 +68,7 @@ impl ToolResult {
                 .warn(&outcome.warnings)
         };
         match &outcome.result {
+            Ok(page @ ScrapedPage { changes: Some(changes), .. }) => Self::changes(outcome, page, changes, view),
             Ok(page) => match crawler.show(&page.document, view).await {
                 Ok(text) => Self::page(outcome, page, text),
                 Err(failure) => failed(&failure),
@@ -72,7 +78,6 @@ impl ToolResult {
     }
 
     fn page(outcome: &Outcome, page: &ScrapedPage, text: Text) -> Self {
-        let job_id = &outcome.job_id;
         let excerpt_is_empty = matches!(&text, Text::Opening { excerpt, .. } if excerpt.is_empty());
         let (paging, text) = match text {
             Text::Whole(document) => (json!({}), json!({"markdown": *document})),
@@ -83,7 +88,34 @@ impl ToolResult {
                 (json!({}), json!({"passages": passages, "outline": outline, "markdown": null, "excerpt": excerpt}))
             }
         };
-        let mut result = Self::new(json!({"status": outcome.status(), "job_id": job_id})).and(paging).and(json!({
+        let mut result = Self::page_without_text(outcome, page, paging);
+        if excerpt_is_empty {
+            let warning = "The excerpt is empty because the front matter does not fit. Call read_crawl_result, or raise max_chars";
+            result = result.warn(&[warning.to_owned()]);
+        }
+        result.and(text)
+    }
+
+    /// Creates the result of a call with `since`, which has a diff in place of the page's text.
+    fn changes(outcome: &Outcome, page: &ScrapedPage, changes: &Changes, view: &View) -> Self {
+        let result = Self::page_without_text(outcome, page, json!({"changed": changes.diff.is_some()}));
+        let result = result.and(json!({"markdown": null}));
+        let Some(diff) = &changes.diff else { return result };
+        let Some((end, _)) = diff.char_indices().nth(view.max_chars.unwrap_or(DIFF_CHARS)) else {
+            return result.and(json!({"diff": diff}));
+        };
+        let whole_lines = &diff[..diff[..end].rfind('\n').map_or(0, |line_end| line_end + 1)];
+        let warning = "The diff was cut. Raise max_chars, or call read_crawl_result to read the new page";
+        result.warn(&[warning.to_owned()]).and(json!({"truncated": true, "diff": whole_lines}))
+    }
+
+    /// Creates the fields that every page has. `first` is placed right after the status and the job's id.
+    fn page_without_text(outcome: &Outcome, page: &ScrapedPage, first: Value) -> Self {
+        let job_id = &outcome.job_id;
+        let mut result = Self::new(json!({"status": outcome.status(), "job_id": job_id})).and(first).and(json!({
+            "next_url": page.data.next_url,
+            "omitted": page.data.omitted,
+            "content_hash": page.content_hash(),
             "content_length": page.document.len(),
             "cached": page.cached,
             "fetched_at": timestamp(page.fetched_at),
@@ -95,9 +127,8 @@ impl ToolResult {
             "untrusted_external_content": true,
             "title": page.title,
         }));
-        if excerpt_is_empty {
-            let warning = "The excerpt is empty because the front matter does not fit. Call read_crawl_result, or raise max_chars";
-            result = result.warn(&[warning.to_owned()]);
+        if !page.data.pages.is_empty() {
+            result.fields.insert("pages".to_owned(), json!(page.data.pages));
         }
         if let Some(images) = &page.images {
             let images = images.iter().map(|image| {
@@ -109,7 +140,7 @@ impl ToolResult {
         result
             .images
             .extend(page.screenshot.iter().map(|jpeg| Image { mime_type: "image/jpeg", bytes: jpeg.to_vec() }));
-        result.and(text)
+        result
     }
 
     /// Serialises the object as one compact line.

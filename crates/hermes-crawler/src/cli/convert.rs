@@ -15,7 +15,7 @@ use super::flags::{Flags, HasParameters};
 use super::input::{self, STDIN};
 use super::out_dir::{self, OutDir};
 use super::terminal;
-use crate::api::crawl::{INCLUDE_IMAGES, INCLUDE_LINKS, SCOPE, SELECTOR, content_options};
+use crate::api::crawl::{INCLUDE_COMMENTS, INCLUDE_IMAGES, INCLUDE_LINKS, SCOPE, SELECTOR, content_options};
 use crate::api::parameter::Parameter;
 use crate::api::result::with_code;
 use crate::settings;
@@ -46,7 +46,8 @@ pub struct Args {
 }
 
 impl HasParameters for Args {
-    const PARAMETERS: &'static [&'static Parameter] = &[&SCOPE, &SELECTOR, &INCLUDE_LINKS, &INCLUDE_IMAGES];
+    const PARAMETERS: &'static [&'static Parameter] =
+        &[&SCOPE, &SELECTOR, &INCLUDE_LINKS, &INCLUDE_IMAGES, &INCLUDE_COMMENTS];
 }
 
 struct Job {

@@ -11,7 +11,7 @@ use super::flags::{Flags, HasParameters};
 use super::lifecycle::with_crawler;
 use super::out_dir::{self, OutDir};
 use super::terminal;
-use crate::api::crawl::{CRAWL_URL, crawl_options, view};
+use crate::api::crawl::{CRAWL_URL, single_url_options, view};
 use crate::api::parameter::Parameter;
 use crate::api::result::{ToolResult, with_code};
 use crate::settings;
@@ -43,7 +43,7 @@ impl HasParameters for Args {
 }
 
 pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
-    let options = crawl_options(&args.flags.0, caller).map_err(Flags::<Args>::usage)?;
+    let options = single_url_options(&args.flags.0, caller).map_err(Flags::<Args>::usage)?;
     let view = view(&args.flags.0).map_err(Flags::<Args>::usage)?;
     let mut config = settings::config()?;
     if !args.json {
@@ -103,16 +103,19 @@ impl Output<'_> {
     /// Writes any files. Returns the text for standard output and the notes for standard error.
     async fn prepare(&self, json: bool, folder: Option<&mut OutDir>) -> Result<(String, Vec<String>), CommandError> {
         let mut notes: Vec<_> = self.outcome.warnings.iter().map(|warning| format!("warning: {warning}")).collect();
+        let omitted = self.outcome.result.iter().flat_map(|page| &page.data.omitted);
+        notes.extend(omitted.map(|entry| format!("omitted {}: {}", entry.kind.as_str(), entry.hint)));
         let mut data = String::new();
         match (&self.outcome.result, folder) {
             (Err(failure), _) => notes.push(with_code(failure)),
-            (Ok(page), Some(folder)) => {
+            // A diff must not replace the document that an earlier run wrote.
+            (Ok(page), Some(folder)) if page.changes.is_none() => {
                 let path = folder.reserve(&out_dir::stem_for_url(&self.outcome.source_url));
                 out_dir::write(&path, self.text(page, &mut notes).await?.as_bytes())?;
                 self.write_images(page, &path).await?;
                 notes.push(format!("wrote {}", path.display()));
             }
-            (Ok(page), None) => {
+            (Ok(page), _) => {
                 if page.screenshot.is_some() || page.images.as_ref().is_some_and(|images| !images.is_empty()) {
                     notes.push("add --out-dir DIR to get the images as files".to_owned());
                 }
@@ -131,6 +134,14 @@ impl Output<'_> {
     }
 
     async fn text(&self, page: &ScrapedPage, notes: &mut Vec<String>) -> Result<String, CommandError> {
+        if let Some(changes) = &page.changes {
+            notes.push(format!(
+                "{} (job {})",
+                if changes.diff.is_some() { "changed" } else { "unchanged" },
+                self.outcome.job_id
+            ));
+            return Ok(changes.diff.clone().unwrap_or_default());
+        }
         if self.view.query.is_none() && self.view.max_chars.is_none() {
             return Ok(page.document.to_string());
         }

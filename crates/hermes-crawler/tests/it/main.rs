@@ -2,6 +2,7 @@
 
 mod cache;
 mod commands;
+mod completeness;
 mod crawl;
 mod deadlines;
 mod guard;
