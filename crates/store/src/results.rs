@@ -1,14 +1,15 @@
-//! What each crawl gave: a row, and the files that were written before it.
+//! The result of each crawl: a row, and files that are written before the row.
 
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 
-use crate::database::{FromRow, Row, sql};
+use crate::db::{Row, sql};
+use crate::error::Error;
 use crate::files::Job;
-use crate::{Error, Store};
+use crate::store::{Store, latest_write_time};
 
 const DOCUMENT: &str = "content.md";
-/// What a row takes beyond its text, with its indexes. Failures have no file, and must count toward the limit too.
+/// The size of a row and its index entries, apart from its text. A failure has no file, but counts toward the limit.
 const ROW_OVERHEAD: usize = 400;
 
 /// One crawl's outcome.
@@ -18,9 +19,9 @@ pub struct ResultRow {
     pub job_id: String,
     /// Who may read it.
     pub caller: String,
-    /// The session that fetched it, whose end deletes it.
+    /// The session that fetched it. Ending the session deletes the result.
     pub session_id: Option<String>,
-    /// The same for calls that ask for the same thing.
+    /// Identical requests have the same key.
     pub cache_key: String,
     /// The URL that was asked for.
     pub source_url: String,
@@ -50,46 +51,31 @@ pub struct ResultRow {
     pub expires_at: DateTime<Utc>,
 }
 
-macro_rules! select_results {
-    ($condition:literal) => {
-        sql(concat!(
-            "SELECT job_id, caller, session_id, cache_key, source_url, final_url, title, status, fetch_mode, ",
-            "content_length, status_code, error_code, error_message, details, created_at, fresh_at, expires_at ",
-            "FROM crawl_results WHERE ",
-            $condition
-        ))
-    };
-}
+const SELECT: &str = "SELECT job_id, caller, session_id, cache_key, source_url, final_url, title, status, fetch_mode, \
+    content_length, status_code, error_code, error_message, details, created_at, fresh_at, expires_at \
+    FROM crawl_results";
 
-impl FromRow for ResultRow {
-    fn from_row(row: &mut Row) -> Option<ResultRow> {
-        Some(ResultRow {
-            job_id: row.take()?,
-            caller: row.take()?,
-            session_id: row.take()?,
-            cache_key: row.take::<Option<_>>()?.unwrap_or_default(),
-            source_url: row.take()?,
-            final_url: row.take()?,
-            title: row.take()?,
-            status: row.take()?,
-            fetch_mode: row.take()?,
-            content_length: row.take::<Option<i64>>()?.unwrap_or_default().try_into().ok()?,
-            status_code: row.take::<Option<i64>>()?.and_then(|code| code.try_into().ok()),
-            error_code: row.take()?,
-            error_message: row.take()?,
-            details: row.take()?,
-            created_at: row.take::<Option<_>>()?.unwrap_or_default(),
-            fresh_at: row.take()?,
-            expires_at: row.take()?,
+impl ResultRow {
+    fn from_row(row: &Row) -> sqlx::Result<ResultRow> {
+        Ok(ResultRow {
+            job_id: row.get("job_id")?,
+            caller: row.get("caller")?,
+            session_id: row.get("session_id")?,
+            cache_key: row.text("cache_key")?,
+            source_url: row.get("source_url")?,
+            final_url: row.get("final_url")?,
+            title: row.get("title")?,
+            status: row.get("status")?,
+            fetch_mode: row.get("fetch_mode")?,
+            content_length: row.integer("content_length")?.unwrap_or_default(),
+            status_code: row.integer("status_code")?,
+            error_code: row.get("error_code")?,
+            error_message: row.get("error_message")?,
+            details: row.get("details")?,
+            created_at: row.time("created_at")?,
+            fresh_at: row.time("fresh_at")?,
+            expires_at: row.time("expires_at")?,
         })
-    }
-}
-
-/// Reads `job_id, file_names`.
-impl FromRow for Job {
-    fn from_row(row: &mut Row) -> Option<Job> {
-        let id = row.take()?;
-        Some(Job { id, names: row.take::<String>()?.split_terminator('/').map(str::to_owned).collect() })
     }
 }
 
@@ -102,8 +88,8 @@ impl Store {
         self.files.put(&row.job_id, files).await?;
         let inserted = self.insert_result(row, &job.names, file_bytes).await;
         if inserted != Ok(true) && !job.names.is_empty() {
-            // Files without rows are outside the size limit, and an outage could fill the disk with them.
-            // If this fails too, housekeeping finds them.
+            // Files without rows do not count toward the size limit, so an outage could fill the disk with them.
+            // If this fails too, cleanup removes them later.
             let _ = self.files.remove(vec![job]).await;
         }
         inserted.map(drop)
@@ -120,7 +106,8 @@ impl Store {
                 fresh_at, expires_at, markdown_path, file_names, stored_bytes) \
             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20 \
             WHERE $3 IS NULL OR EXISTS (SELECT 1 FROM account_profiles WHERE session_id = $3) \
-            ON CONFLICT (job_id) DO UPDATE SET details = excluded.details RETURNING 1")
+            ON CONFLICT (job_id) DO UPDATE SET details = excluded.details \
+            RETURNING (SELECT count(*) FROM crawl_results WHERE cache_key = $4 AND fresh_at > $16) AS newer")
             .text(&*row.job_id)
             .text(&*row.caller)
             .text(row.session_id.as_deref())
@@ -142,36 +129,55 @@ impl Store {
             .text(&*names.join("/"))
             .integer((file_bytes + text_bytes + ROW_OVERHEAD) as i64);
         let inserted = match &row.session_id {
-            // The session's lock keeps the row from slipping in while the session and its results are being removed.
-            Some(session_id) => {
-                let [inserted] = self.database.transaction(session_id, [insert]).await?;
-                inserted
-            }
+            // The session's lock prevents an insert while the session and its results are being removed.
+            Some(session_id) => self.database.transaction(session_id, vec![insert]).await?.remove(0),
             None => self.database.write_transient(insert).await?,
         };
-        Ok(!inserted.is_empty())
+        let newer = self.database.decode(inserted, |row| row.get::<i64>("newer"))?.pop();
+        if newer > Some(0) {
+            // The clock has been set back, and an earlier result would replace this one when the clock catches up.
+            self.mark_stale(&row.cache_key, &row.job_id).await?;
+        }
+        Ok(newer.is_some())
     }
 
-    /// The caller's unexpired result of that id.
+    /// Takes every result with this key out of the cache, except `keep`. Their jobs stay readable.
+    async fn mark_stale(&self, cache_key: &str, keep: &str) -> Result<(), Error> {
+        let update = sql("UPDATE crawl_results SET fresh_at = $3, \
+                expires_at = CASE WHEN fresh_at > $4 THEN $5 ELSE expires_at END \
+            WHERE cache_key = $1 AND job_id <> $2");
+        let update = update.text(cache_key).text(keep).time(DateTime::UNIX_EPOCH).time(latest_write_time());
+        self.database.write_transient(update.time(Utc::now() + self.result_ttl)).await.map(drop)
+    }
+
+    /// Returns the caller's unexpired result with this id.
     pub async fn result(&self, job_id: &str, caller: &str) -> Result<Option<ResultRow>, Error> {
-        let select = select_results!("job_id = $1 AND caller = $2 AND expires_at > $3");
-        self.database.first(select.text(job_id).text(caller).time(Utc::now())).await
+        let select = sql(format!("{SELECT} WHERE job_id = $1 AND caller = $2 AND expires_at > $3"));
+        self.database.first(select.text(job_id).text(caller).time(Utc::now()), ResultRow::from_row).await
     }
 
-    /// The newest unexpired result with this key, whatever its status.
+    /// Returns the newest unexpired result with this key, whatever its status.
     pub async fn latest_result(&self, cache_key: &str) -> Result<Option<ResultRow>, Error> {
-        let select = select_results!("cache_key = $1 AND expires_at > $2 ORDER BY fresh_at DESC LIMIT 1");
-        self.database.first(select.text(cache_key).time(Utc::now())).await
+        self.latest(cache_key, "").await
     }
 
-    /// The newest unexpired `SUCCESS` with this key, fresh or stale.
+    /// Returns the newest unexpired `SUCCESS` with this key, fresh or stale.
     pub async fn latest_success(&self, cache_key: &str) -> Result<Option<ResultRow>, Error> {
-        let select =
-            select_results!("cache_key = $1 AND status = 'SUCCESS' AND expires_at > $2 ORDER BY fresh_at DESC LIMIT 1");
-        self.database.first(select.text(cache_key).time(Utc::now())).await
+        self.latest(cache_key, "AND status = 'SUCCESS'").await
     }
 
-    /// One of a result's files, or `None` if it has gone. Ask [`Self::result`] first whether the caller may read it.
+    async fn latest(&self, cache_key: &str, condition: &str) -> Result<Option<ResultRow>, Error> {
+        let select = sql(format!(
+            "{SELECT} WHERE cache_key = $1 {condition} AND expires_at > $2 ORDER BY fresh_at DESC LIMIT 1"
+        ));
+        match self.database.first(select.text(cache_key).time(Utc::now()), ResultRow::from_row).await? {
+            // The clock has been set back, so the age of this key's results is unknown.
+            Some(row) if row.fresh_at > latest_write_time() => self.mark_stale(cache_key, "").await.map(|()| None),
+            row => Ok(row),
+        }
+    }
+
+    /// Returns one of a result's files, or `None` if it is missing. Check access with [`Self::result`] first.
     pub async fn file(&self, job_id: &str, name: &str) -> Result<Option<Bytes>, Error> {
         self.files.get(job_id, name).await
     }

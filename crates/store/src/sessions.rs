@@ -1,9 +1,11 @@
-//! Signed-in sessions. The store sees only sealed bytes.
+//! Signed-in sessions. The store sees only their encrypted state.
 
 use chrono::{DateTime, Utc};
 
-use crate::database::{FromRow, Row, Statement, sql};
-use crate::{Error, Store};
+use crate::db::{Row, Statement, sql};
+use crate::error::Error;
+use crate::files::Job;
+use crate::store::Store;
 
 /// One caller's session on one site.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +18,7 @@ pub struct SessionRow {
     pub domain: String,
     /// The encrypted state. `None` once it has expired or been signed out, and for the Python service's sessions.
     pub sealed: Option<Vec<u8>>,
-    /// Changes whenever `sealed` does. Start at 0.
+    /// Starts at 0, and changes whenever `sealed` does.
     pub revision: i64,
     /// When it was made.
     pub created_at: DateTime<Utc>,
@@ -30,6 +32,19 @@ impl SessionRow {
     /// Whether its user must sign in again.
     pub fn is_expired(&self) -> bool {
         self.sealed.is_none() || self.expires_at <= Utc::now()
+    }
+
+    fn from_row(row: &Row) -> sqlx::Result<SessionRow> {
+        Ok(SessionRow {
+            session_id: row.get("session_id")?,
+            caller: row.get("caller")?,
+            domain: row.text("domain")?,
+            sealed: row.get("sealed")?,
+            revision: row.get("revision")?,
+            created_at: row.time("created_at")?,
+            last_used_at: row.time("last_used_at")?,
+            expires_at: row.time("expires_at")?,
+        })
     }
 
     /// Binds `$1` to `$8` in the order of the fields.
@@ -46,32 +61,9 @@ impl SessionRow {
     }
 }
 
-/// The Python service had no callers, so each of its sessions answers to anyone who knows the id.
-macro_rules! select_sessions {
-    ($caller:expr, $condition:literal) => {
-        sql(concat!(
-            "SELECT session_id, coalesce(caller, $1), domain, sealed, revision, created_at, last_used_at, expires_at ",
-            "FROM account_profiles WHERE coalesce(caller, $1) = $1 AND ",
-            $condition
-        ))
-        .text($caller)
-    };
-}
-
-impl FromRow for SessionRow {
-    fn from_row(row: &mut Row) -> Option<SessionRow> {
-        Some(SessionRow {
-            session_id: row.take()?,
-            caller: row.take()?,
-            domain: row.take::<Option<_>>()?.unwrap_or_default(),
-            sealed: row.take()?,
-            revision: row.take()?,
-            created_at: row.take::<Option<_>>()?.unwrap_or_default(),
-            last_used_at: row.take::<Option<_>>()?.unwrap_or_default(),
-            expires_at: row.take::<Option<_>>()?.unwrap_or_default(),
-        })
-    }
-}
+/// The Python service had no callers, so any caller who knows the id of one of its sessions may see it.
+const SELECT: &str = "SELECT session_id, coalesce(caller, $1) AS caller, domain, sealed, revision, created_at, \
+    last_used_at, expires_at FROM account_profiles WHERE coalesce(caller, $1) = $1";
 
 impl Store {
     /// Adds a session that did not come from a login. [`Self::complete_login`] adds those that do.
@@ -82,15 +74,22 @@ impl Store {
         self.database.write(session.bind(insert)).await.map(drop)
     }
 
-    /// The caller's session of that id, even if it [has expired](SessionRow::is_expired).
+    /// Returns the caller's session with this id, even if it [has expired](SessionRow::is_expired).
     pub async fn session(&self, session_id: &str, caller: &str) -> Result<Option<SessionRow>, Error> {
-        self.database.first(select_sessions!(caller, "session_id = $2").text(session_id)).await
+        let select = sql(format!("{SELECT} AND session_id = $2"));
+        self.database.first(select.text(caller).text(session_id), SessionRow::from_row).await
     }
 
-    /// The caller's sessions that have not expired, oldest first.
+    /// Whether any caller has a session with this id.
+    pub async fn session_exists(&self, session_id: &str) -> Result<bool, Error> {
+        let select = sql("SELECT 1 FROM account_profiles WHERE session_id = $1").text(session_id);
+        Ok(self.database.first(select, |_| Ok(())).await?.is_some())
+    }
+
+    /// Returns the caller's sessions that have not expired, oldest first.
     pub async fn sessions(&self, caller: &str) -> Result<Vec<SessionRow>, Error> {
-        let select = select_sessions!(caller, "sealed IS NOT NULL AND expires_at > $2 ORDER BY created_at");
-        self.database.all(select.time(Utc::now())).await
+        let select = sql(format!("{SELECT} AND sealed IS NOT NULL AND expires_at > $2 ORDER BY created_at"));
+        self.database.all(select.text(caller).time(Utc::now()), SessionRow::from_row).await
     }
 
     /// Records that a crawl used the session now.
@@ -99,7 +98,7 @@ impl Store {
         self.database.write_transient(update.text(session_id).time(Utc::now())).await.map(drop)
     }
 
-    /// Replaces the sealed state and records a use, if the session is still at `revision`. Says whether it was.
+    /// Replaces the encrypted state and records a use, if the session is still at `revision`. Returns whether it was.
     pub async fn reseal_session(&self, session_id: &str, revision: i64, sealed: &[u8]) -> Result<bool, Error> {
         let update = sql("UPDATE account_profiles SET sealed = $3, revision = revision + 1, last_used_at = $4 \
             WHERE session_id = $1 AND revision = $2 AND sealed IS NOT NULL RETURNING 1");
@@ -107,15 +106,15 @@ impl Store {
         Ok(!self.database.write(update).await?.is_empty())
     }
 
-    /// Discards the state of a session that its site has signed out, unless another crawl has sealed newer cookies
-    /// since `revision`. Says whether it did.
+    /// Discards the state of a session that its site has signed out, unless another crawl has stored newer cookies
+    /// since `revision`. Returns whether it did.
     pub async fn expire_session(&self, session_id: &str, revision: i64) -> Result<bool, Error> {
         let update = sql("UPDATE account_profiles SET sealed = NULL, status = 'EXPIRED', revision = revision + 1 \
             WHERE session_id = $1 AND revision = $2 RETURNING 1");
         Ok(!self.database.write(update.text(session_id).integer(revision)).await?.is_empty())
     }
 
-    /// Deletes the caller's session with its results and cooldowns. Says whether there was one.
+    /// Deletes the caller's session with its results and cooldowns. Returns whether there was one.
     pub async fn remove_session(&self, session_id: &str, caller: &str) -> Result<bool, Error> {
         let statements = [
             "DELETE FROM crawl_results WHERE session_id = $1 AND EXISTS (SELECT 1 FROM account_profiles \
@@ -126,13 +125,15 @@ impl Store {
         ];
         let statements = statements.map(|statement| sql(statement).text(session_id).text(caller));
         let (store, session_id) = (self.clone(), session_id.to_owned());
-        // In a task, so that a caller who hangs up cannot leave signed-in pages on the disk.
+        // This runs in its own task, so that a cancelled call cannot leave signed-in pages on the disk.
         let removal = tokio::spawn(async move {
-            let [results, _, sessions] = store.database.transaction(&session_id, statements).await?;
-            if let Err(error) = store.files.remove(store.database.decode(results)?).await {
-                tracing::warn!(%error, "the files of an ended session are left to housekeeping");
+            let mut rows = store.database.transaction(&session_id, statements.into()).await?;
+            let existed = !rows[2].is_empty();
+            let jobs = store.database.decode(rows.remove(0), Job::from_row)?;
+            if let Err(error) = store.files.remove(jobs).await {
+                tracing::warn!(%error, "the files of an ended session could not be removed; cleanup will remove them");
             }
-            Ok(!sessions.is_empty())
+            Ok(existed)
         });
         removal.await.map_err(|error| Error::unavailable(self.database.name(), error))?
     }

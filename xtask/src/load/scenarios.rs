@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use hermes_test_support::{Postgres, Product, Server, Site, at_once};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AssertSqlSafe, ConnectOptions, Executor};
 
 use super::client::{Client, Outcome};
 use super::usage;
@@ -166,9 +168,11 @@ impl Bench<'_> {
             postgres.sql("VACUUM ANALYZE hermes_crawler.crawl_results");
             return Ok(());
         }
-        let database = rusqlite::Connection::open(self.product.folder().join("data/store.sqlite3"))?;
+        let options = SqliteConnectOptions::new().filename(self.product.folder().join("data/store.sqlite3"));
         let insert = insert("lower(hex(randomblob(16)))");
-        database.execute_batch(&format!("PRAGMA cache_size = -1000000; {insert}; PRAGMA wal_checkpoint(TRUNCATE)"))?;
+        let script = format!("PRAGMA cache_size = -1000000; {insert}; PRAGMA wal_checkpoint(TRUNCATE)");
+        let run = async { options.connect().await?.execute(AssertSqlSafe(script)).await };
+        tokio::runtime::Runtime::new()?.block_on(run)?;
         Ok(())
     }
 

@@ -1,8 +1,9 @@
 //! Result files in S3, or in a server that speaks its protocol.
 //!
-//! Credentials, region and endpoint come from the usual `AWS_*` variables, or from the URL's query, which wins:
+//! Credentials, region and endpoint come from the usual `AWS_*` variables, or from the URL's query, which takes precedence:
 //! `s3://bucket/prefix?endpoint=http://minio:9000&region=eu-west-1`.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
@@ -14,8 +15,8 @@ use object_store::{BackoffConfig, GetResult, ObjectMeta, ObjectStore, ObjectStor
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::{JOB_PREFIX, Job, bad_url};
-use crate::{Error, locked};
+use super::job::{JOB_PREFIX, Job};
+use crate::error::Error;
 
 const PARALLEL_UPLOADS: usize = 8;
 
@@ -25,11 +26,14 @@ pub(super) struct Bucket {
     /// Built on first use, because that reads the system's certificates.
     client: OnceCell<AmazonS3>,
     results: Path,
-    walked_to: Mutex<Option<Path>>,
+    listed_to: Mutex<Option<Path>>,
 }
 
 impl Bucket {
     pub fn new(url: &Url) -> Result<Bucket, Error> {
+        fn bad_url(problem: impl std::fmt::Display) -> Error {
+            Error::bad_result_store_url(problem)
+        }
         let bucket = url.host_str().filter(|name| !name.is_empty()).ok_or_else(|| bad_url("names no bucket"))?;
         if !url.username().is_empty() || url.password().is_some() || url.port().is_some() {
             return Err(bad_url(
@@ -58,12 +62,16 @@ impl Bucket {
         }
         let results = prefix.join("results");
         let name = format!("the result bucket s3://{bucket}/{results}");
-        Ok(Bucket { name, builder, client: OnceCell::new(), results, walked_to: Mutex::default() })
+        Ok(Bucket { name, builder, client: OnceCell::new(), results, listed_to: Mutex::default() })
     }
 
+    /// Writes and deletes an object. Its name is unique, because some services allow one write a second to each key.
     pub async fn check(&self) -> Result<(), Error> {
-        let path = self.results.clone().join(".ready");
-        self.client().await?.put(&path, "ready".into()).await.map(drop).map_err(|error| self.error(error))
+        let name = format!("{:x}", RandomState::new().hash_one(SystemTime::now()));
+        // With the prefix of a job, cleanup removes an object that a crash leaves behind.
+        let job = Job { id: format!("{JOB_PREFIX}ready"), names: vec![name.clone()] };
+        self.put(&job.id, vec![(name, "ready".into())]).await?;
+        self.remove(&[job]).await
     }
 
     pub async fn put(&self, job_id: &str, files: Vec<(String, Bytes)>) -> Result<(), Error> {
@@ -103,14 +111,14 @@ impl Bucket {
 
     pub async fn next_older(&self, cutoff: SystemTime, limit: usize) -> Result<(Vec<Job>, bool), Error> {
         let client = self.client().await?;
-        let offset = locked(&self.walked_to).clone();
+        let offset = self.listed_to.lock().unwrap().clone();
         let listing = match offset {
             Some(offset) => client.list_with_offset(Some(&self.results), &offset),
             None => client.list(Some(&self.results)),
         };
         let objects: Vec<ObjectMeta> = listing.take(limit).try_collect().await.map_err(|error| self.error(error))?;
         let more = objects.len() == limit;
-        *locked(&self.walked_to) = objects.last().filter(|_| more).map(|object| object.location.clone());
+        *self.listed_to.lock().unwrap() = objects.last().filter(|_| more).map(|object| object.location.clone());
         let old = objects.iter().filter(|object| SystemTime::from(object.last_modified) < cutoff);
         Ok((old.filter_map(|object| self.job_of(&object.location)).collect(), more))
     }
@@ -127,7 +135,7 @@ impl Bucket {
 
     async fn client(&self) -> Result<&AmazonS3, Error> {
         let build = || async {
-            // It fails only if a provider is installed already, which serves as well.
+            // This fails only if a provider is already installed, and any provider will do.
             #[allow(deprecated, reason = "the provider with post-quantum key exchange is another large C library")]
             let _ = rustls::crypto::ring::default_provider().install_default();
             let builder = self.builder.clone();
@@ -141,7 +149,7 @@ impl Bucket {
 
     fn error(&self, error: object_store::Error) -> Error {
         use object_store::Error::{NotFound, PermissionDenied, Unauthenticated};
-        // The body of a refusal can quote the signed request, with its session token, so only the kind is passed on.
+        // An error body can quote the signed request with its session token, so only the kind of error is reported.
         let problem = match error {
             NotFound { .. } => "does not exist. Create the bucket, or correct RESULT_STORE_URL",
             PermissionDenied { .. } | Unauthenticated { .. } => {

@@ -1,7 +1,9 @@
-//! Result files on a local or shared disk.
+//! Result files on a local or shared disk. Only their owner can read them, because a page may have been fetched
+//! with a session.
 
-use std::fs::{self, ReadDir};
+use std::fs::{self, DirBuilder, OpenOptions, ReadDir};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
@@ -9,18 +11,18 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use tokio::sync::Semaphore;
 
-use super::{JOB_PREFIX, Job, private};
-use crate::{Error, locked};
+use super::job::{JOB_PREFIX, Job};
+use crate::error::Error;
 
-/// A disk that hangs keeps the threads that touched it, so their number is limited.
+/// A disk that hangs blocks every thread that uses it, so their number is limited.
 const THREADS: usize = 8;
 
 /// When a file reaches the disk.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Flush {
-    /// For a shared folder: a network disk may say only then that it is full, and other machines rely on the file.
+    /// For a shared folder. A network disk may report that it is full only on a flush.
     Now,
-    /// For a process's own folder. A flush costs a fifth of a conversion, and only guards a page against a power cut.
+    /// For the data folder. A flush costs a fifth of a conversion, and only protects a page against a power cut.
     Later,
 }
 
@@ -40,8 +42,8 @@ impl Folder {
     }
 
     pub async fn check(self: &Arc<Self>) -> Result<(), Error> {
-        self.off_thread(|folder| {
-            private::create_folder(&folder.results)?;
+        self.run_blocking(|folder| {
+            create_folder(&folder.results)?;
             let path = folder.results.join(".ready");
             let written = write(&path, b"ready", folder.flush);
             written.and(unless_missing(fs::remove_file(path)).map(drop))
@@ -52,11 +54,11 @@ impl Folder {
     /// No temporary name is needed: nothing reads a file until its row exists, and the row is written afterwards.
     pub async fn put(self: &Arc<Self>, job_id: &str, files: Vec<(String, Bytes)>) -> Result<(), Error> {
         let job = self.results.join(job_id);
-        self.off_thread(move |folder| {
-            private::create_folder(&job)?;
+        self.run_blocking(move |folder| {
+            create_folder(&job)?;
             let written = files.iter().try_for_each(|(name, bytes)| write(&job.join(name), bytes, folder.flush));
             if written.is_err() {
-                // On a full disk, half a file would hold the space that the next one needs.
+                // On a full disk, a partial file would take up space that the next result needs.
                 let _ = fs::remove_dir_all(&job);
             }
             written
@@ -66,21 +68,21 @@ impl Folder {
 
     pub async fn get(self: &Arc<Self>, job_id: &str, name: &str) -> Result<Option<Bytes>, Error> {
         let path = self.results.join(job_id).join(name);
-        self.off_thread(move |_| unless_missing(fs::read(path).map(Bytes::from))).await
+        self.run_blocking(move |_| unless_missing(fs::read(path).map(Bytes::from))).await
     }
 
     pub async fn remove(self: &Arc<Self>, jobs: Vec<Job>) -> Result<(), Error> {
-        self.off_thread(move |folder| {
+        self.run_blocking(move |folder| {
             let remove = |job: &Job| unless_missing(fs::remove_dir_all(folder.results.join(&job.id))).map(drop);
-            // One folder that cannot be removed must not shield the others.
+            // Continue after an error, so that one bad folder does not keep the others.
             jobs.iter().map(remove).reduce(Result::and).unwrap_or(Ok(()))
         })
         .await
     }
 
     pub async fn next_older(self: &Arc<Self>, cutoff: SystemTime, limit: usize) -> Result<(Vec<Job>, bool), Error> {
-        self.off_thread(move |folder| {
-            let mut saved = locked(&folder.walk);
+        self.run_blocking(move |folder| {
+            let mut saved = folder.walk.lock().unwrap();
             let walk = match saved.take() {
                 None => unless_missing(fs::read_dir(&folder.results))?,
                 walk => walk,
@@ -98,7 +100,7 @@ impl Folder {
         .await
     }
 
-    async fn off_thread<T: Send + 'static>(
+    async fn run_blocking<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Folder) -> io::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
@@ -112,8 +114,12 @@ impl Folder {
     }
 }
 
+fn create_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).recursive(true).create(path)
+}
+
 fn write(path: &Path, bytes: &[u8], flush: Flush) -> io::Result<()> {
-    let mut file = private::file().create(true).truncate(true).open(path)?;
+    let mut file = OpenOptions::new().mode(0o600).write(true).create(true).truncate(true).open(path)?;
     file.write_all(bytes)?;
     if flush == Flush::Now { file.sync_data() } else { Ok(()) }
 }

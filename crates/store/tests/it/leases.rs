@@ -3,17 +3,17 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 
-use crate::place::{Place, eventually};
+use crate::fixture::{Fixture, eventually};
 
 on_both_engines!(
     processes_that_start_together_share_the_slots,
-    a_slot_comes_back_however_its_holder_leaves,
+    a_slot_is_freed_on_release_drop_close_and_expiry,
     a_lease_is_renewed_while_it_is_held,
-    those_who_wait_are_served_in_order,
+    waiters_are_served_in_order,
 );
 
-async fn processes_that_start_together_share_the_slots(place: Place) {
-    let stores: Vec<_> = (0..6).map(|_| place.open()).collect();
+async fn processes_that_start_together_share_the_slots(fixture: Fixture) {
+    let stores: Vec<_> = (0..6).map(|_| fixture.open()).collect();
     for slots in [1, 3, 6] {
         let name = format!("host:{slots}");
         let leases = join_all(stores.iter().map(async |store| store.try_lease(&name, slots).await.unwrap())).await;
@@ -21,8 +21,8 @@ async fn processes_that_start_together_share_the_slots(place: Place) {
     }
 }
 
-async fn a_slot_comes_back_however_its_holder_leaves(place: Place) {
-    let (store, other) = (place.open(), place.open());
+async fn a_slot_is_freed_on_release_drop_close_and_expiry(fixture: Fixture) {
+    let (store, other) = (fixture.open(), fixture.open());
     let lease = store.try_lease("released", 1).await.unwrap().unwrap();
     assert!(other.try_lease("released", 1).await.unwrap().is_none());
     lease.release().await;
@@ -36,14 +36,14 @@ async fn a_slot_comes_back_however_its_holder_leaves(place: Place) {
         assert!(other.try_lease(name, 1).await.unwrap().is_some(), "{name}");
     }
 
-    place.execute("INSERT INTO leases VALUES ('dead', 0, 'a process that was killed', 1)");
+    fixture.execute("INSERT INTO leases VALUES ('dead', 0, 'a process that was killed', 1)").await;
     assert!(other.try_lease("dead", 1).await.unwrap().is_some());
 }
 
-async fn a_lease_is_renewed_while_it_is_held(place: Place) {
-    let (store, other) = (place.open(), place.open());
+async fn a_lease_is_renewed_while_it_is_held(fixture: Fixture) {
+    let (store, other) = (fixture.open(), fixture.open());
     let _lease = store.try_lease("host", 1).await.unwrap().unwrap();
-    place.execute("DELETE FROM leases");
+    fixture.execute("DELETE FROM leases").await;
     eventually("the holder writes its lease again", async || {
         let taken = other.try_lease("host", 1).await.unwrap().is_none();
         tokio::time::sleep(Duration::from_millis(300)).await;
@@ -52,23 +52,23 @@ async fn a_lease_is_renewed_while_it_is_held(place: Place) {
     .await;
 }
 
-async fn those_who_wait_are_served_in_order(place: Place) {
-    let busy = place.open();
+async fn waiters_are_served_in_order(fixture: Fixture) {
+    let busy = fixture.open();
     let first = busy.lease("host", 1).await.unwrap();
     assert!(!first.waited());
     let mut waiting = Vec::new();
     for count in 1..=3 {
-        let store = place.open();
+        let store = fixture.open();
         waiting.push(tokio::spawn(async move { store.lease("host", 1).await.unwrap() }));
-        eventually("it stands in line", async || place.count("leases WHERE slot < 0") == count).await;
+        eventually("it joins the queue", async || fixture.count("leases WHERE slot < 0").await == count).await;
     }
     waiting.remove(1).abort();
     first.release().await;
-    assert!(busy.try_lease("host", 1).await.unwrap().is_none(), "the line was jumped");
+    assert!(busy.try_lease("host", 1).await.unwrap().is_none(), "the queue was bypassed");
     for waiter in waiting {
         let lease = tokio::time::timeout(Duration::from_secs(40), waiter).await.unwrap().unwrap();
         assert!(lease.waited());
         lease.release().await;
     }
-    eventually("nothing is left", async || place.count("leases") == 0).await;
+    eventually("nothing is left", async || fixture.count("leases").await == 0).await;
 }

@@ -1,9 +1,13 @@
 use futures_util::future::join_all;
 use hermes_store::{LoginProgress, LoginRow, LoginStatus, Opened, Store};
 
-use crate::place::{Place, in_seconds, session};
+use crate::fixture::{Fixture, in_seconds, session};
 
-on_both_engines!(a_caller_has_one_login_for_each_site_and_all_have_a_cap, a_login_ends_once, a_login_ends_by_itself,);
+on_both_engines!(
+    open_logins_are_limited_per_caller_and_in_total,
+    a_login_ends_once,
+    a_login_ends_when_it_expires_or_loses_its_watcher,
+);
 
 fn login(login_id: &str, caller: &str) -> LoginRow {
     LoginRow {
@@ -26,8 +30,8 @@ async fn status(store: &Store, login_id: &str) -> Option<LoginStatus> {
     store.login(login_id).await.unwrap().map(|login| login.progress.status)
 }
 
-async fn a_caller_has_one_login_for_each_site_and_all_have_a_cap(place: Place) {
-    let open = async |id: &str, caller, reuse| place.open().open_login(&login(id, caller), reuse, 2).await.unwrap();
+async fn open_logins_are_limited_per_caller_and_in_total(fixture: Fixture) {
+    let open = async |id: &str, caller, reuse| fixture.open().open_login(&login(id, caller), reuse, 2).await.unwrap();
     let ids = ["lg_0", "lg_1", "lg_2", "lg_3"];
     let racing = join_all(ids.map(|id| open(id, "first", true))).await;
     let winner = ids[racing.iter().position(|opened| matches!(opened, Opened::New(_))).unwrap()];
@@ -38,7 +42,7 @@ async fn a_caller_has_one_login_for_each_site_and_all_have_a_cap(place: Place) {
     assert!(matches!(unshared, Opened::New(_)));
     assert!(matches!(open("lg_over", "second", true).await, Opened::Full));
 
-    let store = place.open();
+    let store = fixture.open();
     store.update_login("lg_unshared", &showing(LoginStatus::Failed)).await.unwrap();
     store
         .update_login(winner, &LoginProgress { domain_mismatch: true, ..showing(LoginStatus::QrReady) })
@@ -48,8 +52,8 @@ async fn a_caller_has_one_login_for_each_site_and_all_have_a_cap(place: Place) {
     assert_eq!(status(&store, winner).await, Some(LoginStatus::Cancelled));
 }
 
-async fn a_login_ends_once(place: Place) {
-    let (watcher, other) = (place.open(), place.open());
+async fn a_login_ends_once(fixture: Fixture) {
+    let (watcher, other) = (fixture.open(), fixture.open());
     let _cancelled = watcher.open_login(&login("lg_1", "local"), true, 2).await.unwrap();
     assert_eq!(watcher.update_login("lg_1", &showing(LoginStatus::QrReady)).await, Ok(true));
     assert_eq!(other.login("lg_1").await.unwrap().unwrap().progress, showing(LoginStatus::QrReady));
@@ -69,8 +73,8 @@ async fn a_login_ends_once(place: Place) {
     assert_eq!(other.sessions("local").await, Ok(vec![made]));
 }
 
-async fn a_login_ends_by_itself(place: Place) {
-    let (watcher, other) = (place.open(), place.open());
+async fn a_login_ends_when_it_expires_or_loses_its_watcher(fixture: Fixture) {
+    let (watcher, other) = (fixture.open(), fixture.open());
     let mut held = Vec::new();
     for (id, seconds) in [("lg_forgotten", -601), ("lg_late", -1), ("lg_orphaned", 300)] {
         let row = LoginRow { expires_at: in_seconds(seconds), ..login(id, "local") };

@@ -3,23 +3,23 @@
 use futures_util::future::join_all;
 use hermes_store::{Cooldown, ResultRow, Rule, SessionRow};
 
-use crate::place::{Place, cooldown, document, in_seconds, result, session};
+use crate::fixture::{Fixture, cooldown, document, in_seconds, result, session};
 
 on_both_engines!(
-    a_result_is_its_callers_until_it_expires,
+    only_its_caller_can_read_a_result_until_it_expires,
     the_cache_finds_the_newest_result,
     any_text_can_be_stored_and_no_name_leaves_its_folder,
     the_most_specific_rule_wins,
     cooldowns_are_kept_apart_and_never_shortened,
-    a_session_is_resealed_by_one_crawl_at_a_time,
+    only_one_concurrent_session_update_wins,
     ending_a_session_deletes_what_it_fetched,
 );
 
-async fn a_result_is_its_callers_until_it_expires(place: Place) {
-    let (row, other) = (result("cr_1"), place.open());
-    place.open().put_result(&row, document("hello")).await.unwrap();
+async fn only_its_caller_can_read_a_result_until_it_expires(fixture: Fixture) {
+    let (row, other) = (result("cr_1"), fixture.open());
+    fixture.open().put_result(&row, document("hello")).await.unwrap();
     assert_eq!(other.result("cr_1", "local").await, Ok(Some(row)));
-    assert_eq!(other.result("cr_1", "stranger").await, Ok(None));
+    assert_eq!(other.result("cr_1", "other").await, Ok(None));
     assert_eq!(other.file("cr_1", "content.md").await, Ok(Some("hello".into())));
     assert_eq!(other.file("cr_1", "screenshot.jpg").await, Ok(None));
     other.renew_result("cr_1", in_seconds(-9), in_seconds(-1)).await.unwrap();
@@ -27,8 +27,8 @@ async fn a_result_is_its_callers_until_it_expires(place: Place) {
     assert_eq!(other.latest_success("key").await, Ok(None));
 }
 
-async fn the_cache_finds_the_newest_result(place: Place) {
-    let store = place.open();
+async fn the_cache_finds_the_newest_result(fixture: Fixture) {
+    let store = fixture.open();
     for (id, status, age) in [("cr_old", "SUCCESS", 30), ("cr_new", "SUCCESS", 20), ("cr_failed", "FAILED", 10)] {
         let row = ResultRow { status: status.into(), fresh_at: in_seconds(-age), ..result(id) };
         store.put_result(&row, Vec::new()).await.unwrap();
@@ -40,8 +40,8 @@ async fn the_cache_finds_the_newest_result(place: Place) {
     assert_eq!(store.latest_result("key").await.unwrap().unwrap().job_id, "cr_old");
 }
 
-async fn any_text_can_be_stored_and_no_name_leaves_its_folder(place: Place) {
-    let store = place.open();
+async fn any_text_can_be_stored_and_no_name_leaves_its_folder(fixture: Fixture) {
+    let store = fixture.open();
     store.put_result(&ResultRow { title: Some("a\0b".into()), ..result("cr_1") }, document("a\0b")).await.unwrap();
     assert_eq!(store.result("cr_1", "local").await.unwrap().unwrap().title.unwrap(), "a\u{FFFD}b");
     assert_eq!(store.file("cr_1", "content.md").await, Ok(Some("a\0b".into())));
@@ -54,8 +54,8 @@ async fn any_text_can_be_stored_and_no_name_leaves_its_folder(place: Place) {
     assert!(store.put_result(&result("../cr_2"), document("")).await.is_err());
 }
 
-async fn the_most_specific_rule_wins(place: Place) {
-    let store = place.open();
+async fn the_most_specific_rule_wins(fixture: Fixture) {
+    let store = fixture.open();
     let rule = |domain: &str| Rule {
         domain: domain.into(),
         preferred_mode: "stealth".into(),
@@ -95,8 +95,8 @@ async fn the_most_specific_rule_wins(place: Place) {
     assert_eq!(store.remembered_tier("shop.test").await, Ok(None));
 }
 
-async fn cooldowns_are_kept_apart_and_never_shortened(place: Place) {
-    let store = place.open();
+async fn cooldowns_are_kept_apart_and_never_shortened(fixture: Fixture) {
+    let store = fixture.open();
     let whole = cooldown("shop.test", 600);
     let signed_in = Cooldown { session_id: Some("s1".into()), ..whole.clone() };
     // Digits that do not repeat, because PostgreSQL compresses a long key before it refuses it.
@@ -118,17 +118,17 @@ async fn cooldowns_are_kept_apart_and_never_shortened(place: Place) {
     assert_eq!(store.cooldowns().await, Ok(vec![]));
 }
 
-async fn a_session_is_resealed_by_one_crawl_at_a_time(place: Place) {
-    let (store, row) = (place.open(), session("s1"));
+async fn only_one_concurrent_session_update_wins(fixture: Fixture) {
+    let (store, row) = (fixture.open(), session("s1"));
     store.put_session(&row).await.unwrap();
     store.put_session(&SessionRow { expires_at: in_seconds(-1), ..session("s2") }).await.unwrap();
     assert_eq!(store.sessions("local").await, Ok(vec![row.clone()]));
-    assert_eq!((store.session("s1", "stranger").await, store.sessions("stranger").await), (Ok(None), Ok(vec![])));
+    assert_eq!((store.session("s1", "other").await, store.sessions("other").await), (Ok(None), Ok(vec![])));
     assert!(store.session("s2", "local").await.unwrap().unwrap().is_expired());
     store.touch_session("s1").await.unwrap();
     assert!(store.session("s1", "local").await.unwrap().unwrap().last_used_at > row.last_used_at);
 
-    let won = join_all((0..6).map(async |n| place.open().reseal_session("s1", 0, &[n]).await.unwrap())).await;
+    let won = join_all((0..6).map(async |n| fixture.open().reseal_session("s1", 0, &[n]).await.unwrap())).await;
     let winners: Vec<u8> = (0..6).filter(|n| won[usize::from(*n)]).collect();
     assert_eq!(winners.len(), 1);
     assert_eq!(store.session("s1", "local").await.unwrap().unwrap().sealed, Some(winners));
@@ -138,21 +138,21 @@ async fn a_session_is_resealed_by_one_crawl_at_a_time(place: Place) {
     assert!(store.session("s1", "local").await.unwrap().unwrap().is_expired());
 }
 
-async fn ending_a_session_deletes_what_it_fetched(place: Place) {
-    let (store, other) = (place.open(), place.open());
+async fn ending_a_session_deletes_what_it_fetched(fixture: Fixture) {
+    let (store, other) = (fixture.open(), fixture.open());
     store.put_session(&session("s1")).await.unwrap();
     let fetch = async |n: u32| {
         let row = ResultRow { session_id: Some("s1".into()), ..result(&format!("cr_{n}")) };
         store.put_result(&row, document("orders")).await.unwrap();
     };
     fetch(0).await;
-    assert_eq!(other.remove_session("s1", "stranger").await, Ok(false));
+    assert_eq!(other.remove_session("s1", "other").await, Ok(false));
     assert!(store.result("cr_0", "local").await.unwrap().is_some());
 
     let (_, removed) = tokio::join!(join_all((1..12).map(fetch)), other.remove_session("s1", "local"));
     assert_eq!(removed, Ok(true));
     fetch(12).await;
     assert_eq!(store.latest_result("key").await, Ok(None));
-    assert_eq!(std::fs::read_dir(place.folder_of("")).unwrap().count(), 0);
+    assert_eq!(std::fs::read_dir(fixture.folder_of("")).unwrap().count(), 0);
     assert_eq!(store.reseal_session("s1", 0, b"late").await, Ok(false));
 }

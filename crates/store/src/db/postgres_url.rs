@@ -2,12 +2,12 @@
 
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::ConnectOptions;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use url::Url;
 
-use crate::Error;
+use crate::error::Error;
 
-/// What sqlx understands. It would log any other parameter with its value, which may be a secret.
+/// The parameters that sqlx understands. It would log any other parameter with its value, which may be a secret.
 const PARAMETERS: &[&str] = &[
     "sslmode",
     "sslrootcert",
@@ -42,7 +42,7 @@ pub(super) fn parse(text: &SecretString) -> Result<PgConnectOptions, Error> {
     };
     let given =
         Url::parse(&format!("postgres://{rest}")).map_err(|error| bad(&format_args!("is not a URL ({error})")))?;
-    // An unescaped `/`, `?` or `#` in a password makes the rest of it look like the database, which messages name.
+    // An unescaped `/`, `?` or `#` in a password makes the rest of it look like the database, which appears in messages.
     let stray = |part: &str| part.contains('@');
     if stray(given.path()) || given.fragment().is_some() || given.query_pairs().any(|(name, _)| stray(&name)) {
         return Err(bad(&"has a misplaced @ or #"));
@@ -51,6 +51,7 @@ pub(super) fn parse(text: &SecretString) -> Result<PgConnectOptions, Error> {
     let mut url = given.clone();
     url.set_query(None);
     url.query_pairs_mut().append_pair("application_name", "hermes-crawler");
+    let mut root_certificate = std::env::var("PGSSLROOTCERT").ok().filter(|path| !path.is_empty());
     for (name, value) in given.query_pairs() {
         let (name, value) = match (&*name, value.to_ascii_lowercase().as_str()) {
             ("ssl", "true" | "1" | "on") => ("sslmode", "require"),
@@ -58,6 +59,9 @@ pub(super) fn parse(text: &SecretString) -> Result<PgConnectOptions, Error> {
             ("ssl" | "ssl-mode", _) => ("sslmode", &*value),
             (name, _) => (name, &*value),
         };
+        if name == "sslrootcert" {
+            root_certificate = Some(value.to_owned());
+        }
         if PARAMETERS.contains(&name) {
             url.query_pairs_mut().append_pair(name, value);
         } else {
@@ -65,17 +69,26 @@ pub(super) fn parse(text: &SecretString) -> Result<PgConnectOptions, Error> {
         }
     }
     let options = PgConnectOptions::from_url(&url).map_err(|error| bad(&format_args!("has a bad value ({error})")))?;
-    Ok(options.disable_statement_logging())
+    // These are libpq's rules. sqlx always trusts the system's roots, so `system` adds no certificate.
+    let names_mode = url.query_pairs().any(|(name, _)| name == "sslmode");
+    let options = match (root_certificate.as_deref(), options.get_ssl_mode()) {
+        (Some("system"), mode) if names_mode && !matches!(mode, PgSslMode::VerifyFull) => {
+            return Err(bad(&"has sslrootcert=system, which needs sslmode=verify-full"));
+        }
+        (Some("system"), _) => options.ssl_root_cert_from_pem(Vec::new()).ssl_mode(PgSslMode::VerifyFull),
+        (Some(_), PgSslMode::Require) => options.ssl_mode(PgSslMode::VerifyCa),
+        _ => options,
+    };
+    // PgBouncer refuses the startup parameter `extra_float_digits` by default.
+    Ok(options.extra_float_digits(None).disable_statement_logging())
 }
 
 #[cfg(test)]
 mod tests {
-    use sqlx::postgres::PgSslMode;
-
     use super::*;
 
     #[test]
-    fn the_spellings_of_python_services_are_read() {
+    fn url_forms_of_python_drivers_are_accepted() {
         for scheme in ["postgres", "postgresql", "postgresql+asyncpg", "postgresql+psycopg2", "PostgreSQL"] {
             let options =
                 parse(&format!(" {scheme}://svc:p%40ss@db.test:6543/shared?ssl=true&pool_size=5").into()).unwrap();
@@ -95,6 +108,7 @@ mod tests {
             "mysql://svc:hunter2@db.test/shared",
             "postgresql://svc:hunter2@db.test:port/shared",
             "postgresql://svc:hunter2@db.test/shared?sslmode=sometimes",
+            "postgresql://svc:hunter2@db.test/shared?sslmode=require&sslrootcert=system",
             "postgresql://svc:12/hunter2@db.test/shared",
             "postgresql://svc:12?hunter2@db.test/shared",
             "postgresql://svc:12#hunter2@db.test/shared",

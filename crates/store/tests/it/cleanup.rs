@@ -3,12 +3,16 @@ use std::time::{Duration, SystemTime};
 
 use hermes_store::{ResultRow, SessionRow, Swept};
 
-use crate::place::{Place, cooldown, document, in_seconds, result, session};
+use crate::fixture::{Fixture, cooldown, document, in_seconds, result, session};
 
-on_both_engines!(what_has_lapsed_is_removed, the_oldest_go_past_the_size_limit, only_our_old_files_without_rows_go);
+on_both_engines!(
+    expired_rows_and_files_are_removed,
+    oldest_results_are_evicted_past_the_size_limit,
+    only_old_result_files_without_rows_are_removed
+);
 
-async fn what_has_lapsed_is_removed(place: Place) {
-    let store = place.open();
+async fn expired_rows_and_files_are_removed(fixture: Fixture) {
+    let store = fixture.open();
     store.put_result(&result("cr_live"), document("live")).await.unwrap();
     for n in 0..260 {
         let files = if n % 100 == 0 { document("old") } else { Vec::new() };
@@ -20,19 +24,19 @@ async fn what_has_lapsed_is_removed(place: Place) {
     for (id, seconds) in [("live", 600), ("expired", -1), ("forgotten", -40 * 86400)] {
         store.put_session(&SessionRow { expires_at: in_seconds(seconds), ..session(id) }).await.unwrap();
     }
-    place.execute("INSERT INTO leases VALUES ('dead', 0, 'a process that was killed', 1)");
+    fixture.execute("INSERT INTO leases VALUES ('dead', 0, 'a process that was killed', 1)").await;
 
     assert_eq!(store.sweep().await, Ok(Swept { expired: 260, other_rows: 6, ..Swept::default() }));
     assert_eq!(store.sweep().await, Ok(Swept::default()));
-    assert!(place.folder_of("cr_live").exists() && !place.folder_of("cr_200").exists());
+    assert!(fixture.folder_of("cr_live").exists() && !fixture.folder_of("cr_200").exists());
     assert_eq!((store.cooldowns().await.unwrap().len(), store.sessions("local").await.unwrap().len()), (1, 1));
     assert_eq!(store.session("expired", "local").await.unwrap().unwrap().sealed, None);
     assert_eq!(store.session("forgotten", "local").await, Ok(None));
 }
 
-async fn the_oldest_go_past_the_size_limit(mut place: Place) {
-    place.config.max_bytes = 35_000;
-    let (store, other) = (place.open(), place.open());
+async fn oldest_results_are_evicted_past_the_size_limit(mut fixture: Fixture) {
+    fixture.config.max_bytes = 35_000;
+    let (store, other) = (fixture.open(), fixture.open());
     for n in 0..8 {
         store.put_result(&result(&format!("cr_{n}")), document(&"x".repeat(10_000))).await.unwrap();
     }
@@ -41,22 +45,22 @@ async fn the_oldest_go_past_the_size_limit(mut place: Place) {
     for n in 0..8 {
         let id = format!("cr_{n}");
         assert_eq!(
-            (store.result(&id, "local").await.unwrap().is_some(), place.folder_of(&id).exists()),
+            (store.result(&id, "local").await.unwrap().is_some(), fixture.folder_of(&id).exists()),
             (n > 4, n > 4)
         );
     }
 }
 
-async fn only_our_old_files_without_rows_go(place: Place) {
-    let store = place.open();
+async fn only_old_result_files_without_rows_are_removed(fixture: Fixture) {
+    let store = fixture.open();
     store.put_result(&result("cr_renewed"), document("kept")).await.unwrap();
     let orphans = (0..1100).map(|n| format!("cr_{n}"));
     for name in orphans.chain(["cr_renewed".into(), "holiday-photos".into()]) {
-        fs::create_dir_all(place.folder_of(&name)).unwrap();
+        fs::create_dir_all(fixture.folder_of(&name)).unwrap();
         let long_ago = SystemTime::now() - Duration::from_secs(7200);
-        File::open(place.folder_of(&name)).unwrap().set_modified(long_ago).unwrap();
+        File::open(fixture.folder_of(&name)).unwrap().set_modified(long_ago).unwrap();
     }
-    fs::create_dir(place.folder_of("cr_being_written")).unwrap();
+    fs::create_dir(fixture.folder_of("cr_being_written")).unwrap();
     assert_eq!(store.sweep().await.unwrap().orphans, 1100);
-    assert!(["cr_renewed", "holiday-photos", "cr_being_written"].iter().all(|name| place.folder_of(name).exists()));
+    assert!(["cr_renewed", "holiday-photos", "cr_being_written"].iter().all(|name| fixture.folder_of(name).exists()));
 }

@@ -1,4 +1,4 @@
-//! Somewhere to keep a store, and rows to put in it.
+//! A temporary store, and sample rows to put in it.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -7,36 +7,38 @@ use bytes::Bytes;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use hermes_store::{Cooldown, ResultRow, SessionRow, Store, StoreConfig};
 use hermes_test_support::Postgres;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection};
+use sqlx::{AssertSqlSafe, ConnectOptions, Executor, Row};
 use tempfile::TempDir;
 
-pub struct Place {
+pub struct Fixture {
     pub config: StoreConfig,
     server: Option<Postgres>,
     _folder: TempDir,
 }
 
-impl Place {
-    pub fn sqlite() -> Place {
+impl Fixture {
+    pub fn sqlite() -> Fixture {
         let folder = tempfile::tempdir().unwrap();
-        Place { config: config(folder.path().join("data")), server: None, _folder: folder }
+        Fixture { config: config(folder.path().join("data")), server: None, _folder: folder }
     }
 
-    pub fn postgres() -> Place {
-        Place::on(Postgres::start())
+    pub fn postgres() -> Fixture {
+        Fixture::on(Postgres::start())
     }
 
-    pub fn on(server: Postgres) -> Place {
-        let mut place = Place::sqlite();
-        place.config.database_url = Some(server.url().into());
-        place.server = Some(server);
-        place
+    pub fn on(server: Postgres) -> Fixture {
+        let mut fixture = Fixture::sqlite();
+        fixture.config.database_url = Some(server.url().into());
+        fixture.server = Some(server);
+        fixture
     }
 
     pub fn server(&self) -> &Postgres {
         self.server.as_ref().unwrap()
     }
 
-    /// Each call gives a store with connections of its own, as another process would have.
+    /// Each call returns a store with connections of its own, as another process would have.
     pub fn open(&self) -> Store {
         Store::new(self.config.clone()).unwrap()
     }
@@ -45,24 +47,24 @@ impl Place {
         self.config.data_dir.join("results").join(job_id)
     }
 
-    /// Changes rows behind the store's back.
-    pub fn execute(&self, sql: &str) {
+    /// Runs SQL directly on the database.
+    pub async fn execute(&self, sql: &str) {
         match &self.server {
             Some(server) => drop(server.sql(&format!("SET search_path = hermes_crawler; {sql}"))),
-            None => self.sqlite_connection().execute_batch(sql).unwrap(),
+            None => drop(self.sqlite_connection().await.execute(AssertSqlSafe(sql)).await.unwrap()),
         }
     }
 
-    pub fn count(&self, rows: &str) -> i64 {
+    pub async fn count(&self, rows: &str) -> i64 {
         let select = format!("SELECT count(*) FROM {rows}");
         match &self.server {
             Some(server) => server.sql(&format!("SET search_path = hermes_crawler; {select}")).parse().unwrap(),
-            None => self.sqlite_connection().query_row(&select, [], |row| row.get(0)).unwrap(),
+            None => self.sqlite_connection().await.fetch_one(AssertSqlSafe(select)).await.unwrap().get(0),
         }
     }
 
-    pub fn sqlite_connection(&self) -> rusqlite::Connection {
-        rusqlite::Connection::open(self.config.data_dir.join("store.sqlite3")).unwrap()
+    pub async fn sqlite_connection(&self) -> SqliteConnection {
+        SqliteConnectOptions::new().filename(self.config.data_dir.join("store.sqlite3")).connect().await.unwrap()
     }
 }
 

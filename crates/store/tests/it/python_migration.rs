@@ -1,12 +1,12 @@
-//! Taking over a database that the Python service made.
+//! Migrating a database that the Python service created.
 
 use futures_util::future::join_all;
 use hermes_store::{ResultRow, Rule};
 use hermes_test_support::Postgres;
 
-use crate::place::{Place, cooldown, document, result, session};
+use crate::fixture::{Fixture, cooldown, document, result, session};
 
-/// Stricter than the service is known to have been, since only its columns' names and types are documented.
+/// Only the names and types of its columns are documented, so these tables have the strictest likely constraints.
 const TABLES: &str = "
     CREATE TABLE crawl_results (job_id varchar(32) PRIMARY KEY, cache_key text NOT NULL, source_url text NOT NULL,
         final_url text, title varchar(20), status text NOT NULL, fetch_mode text NOT NULL, markdown_path text NOT NULL,
@@ -29,13 +29,13 @@ const TABLES: &str = "
         ('b.test|None', now() + '1h', NULL, NULL), ('c.test|old', now() + '1h', 'captcha', now())";
 
 #[tokio::test(flavor = "multi_thread")]
-async fn replicas_that_start_together_keep_its_rules_and_cooldowns() {
-    let place = Place::postgres();
-    place.execute(&format!("SET ROLE {}; {TABLES}", Postgres::ROLE));
-    for ready in join_all((0..4).map(async |_| place.open().ready().await)).await {
+async fn concurrent_migration_keeps_rules_and_cooldowns() {
+    let fixture = Fixture::postgres();
+    fixture.execute(&format!("SET ROLE {}; {TABLES}", Postgres::ROLE)).await;
+    for ready in join_all((0..4).map(async |_| fixture.open().ready().await)).await {
         assert_eq!(ready, Ok(()));
     }
-    let store = place.open();
+    let store = fixture.open();
     store.sweep().await.unwrap();
 
     let rule = store.rule_for("www.shop.test").await.unwrap().unwrap();
