@@ -25,6 +25,9 @@ mod proxy;
 
 pub use browsers::Browsers;
 pub use config::BrowserConfig;
-pub use page::{Body, Hop, OriginStorage, Settled, SiteState, Snapshot, Tab, TabOptions};
+pub use page::{
+    Action, ActionError, Body, Expansion, FailedRequest, Hop, Observed, OriginStorage, Settled, SiteState, Snapshot,
+    Tab, TabOptions,
+};
 pub use pool::Stats;
 pub use process::Identity;

@@ -17,6 +17,10 @@ pub enum Error {
     /// The TLS handshake failed, or the certificate is not trusted.
     #[error("{0}")]
     Tls(String),
+    /// The certificate's issuer is unknown. If the server only left out an intermediate certificate, a browser can
+    /// download it.
+    #[error("{0}")]
+    UnknownIssuer(String),
     /// The upstream proxy cannot be reached, or refused the request.
     #[error("{0}")]
     Proxy(String),
@@ -26,12 +30,21 @@ pub enum Error {
     /// The body is truncated or cannot be decompressed.
     #[error("{0}")]
     Body(String),
-    /// The response is not HTTP, or a browser was redirected too often.
+    /// The head of the response is not valid HTTP. A browser may still accept it.
+    #[error("{0}")]
+    MalformedResponse(String),
+    /// The site redirected a browser to a URL with this scheme, which is not `http` or `https`.
+    #[error("the site redirected to a URL with the scheme {0}:, and only http and https can be read")]
+    NonWebRedirect(String),
+    /// The URL cannot be requested, or a browser could not load it.
     #[error("{0}")]
     Protocol(String),
     /// The response is over a size limit.
     #[error("{0}")]
     TooLarge(String),
+    /// A page in the browser used too much memory, and was closed.
+    #[error("the page used more than the 1.5 GiB of memory that a browser page may have")]
+    PageMemory,
     /// No browser was found, or it cannot start.
     #[error("{0}")]
     BrowserUnavailable(String),

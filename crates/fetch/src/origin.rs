@@ -15,10 +15,12 @@ pub(crate) fn is_trustworthy(url: &Url) -> bool {
 
 /// Whether two URLs share a scheme and a registrable domain.
 pub(crate) fn is_same_site(one: &Url, other: &Url) -> bool {
-    fn site(url: &Url) -> Option<&str> {
-        url.domain().and_then(psl::domain_str).or(url.host_str())
-    }
-    one.scheme() == other.scheme() && site(one) == site(other)
+    one.scheme() == other.scheme() && site_of(one) == site_of(other)
+}
+
+/// The registrable domain of `url`, or its host if it has none.
+pub(crate) fn site_of(url: &Url) -> Option<&str> {
+    url.domain().and_then(psl::domain_str).or(url.host_str())
 }
 
 /// Whether `name` is `domain` or one of its subdomains.

@@ -19,6 +19,12 @@ impl Browsers {
         Self(Arc::new(Pool::new(config, guard)))
     }
 
+    /// Creates a second pool with the same settings and guard, whose pages open in windows for a person to use. It is
+    /// shut down together with this one.
+    pub fn with_windows(&self) -> Self {
+        Self(Arc::new(self.0.with_windows()))
+    }
+
     /// Waits for a page slot, and opens a blank page that shares nothing with any other page.
     pub async fn open(&self, options: TabOptions) -> Result<Tab, Error> {
         let pool = Arc::clone(&self.0);

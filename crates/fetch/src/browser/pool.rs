@@ -28,6 +28,7 @@ pub struct Stats {
 
 pub(super) struct Pool {
     pub config: BrowserConfig,
+    is_visible: bool,
     guard: Guard,
     tasks: TaskTracker,
     slots: Arc<Semaphore>,
@@ -55,12 +56,18 @@ impl Pool {
         Self {
             slots: Arc::new(Semaphore::new(config.max_pages.clamp(1, Semaphore::MAX_PERMITS))),
             config,
+            is_visible: false,
             guard,
             tasks: TaskTracker::new(),
             starting: tokio::sync::Mutex::default(),
             state: Mutex::default(),
             stop: CancellationToken::new(),
         }
+    }
+
+    pub fn with_windows(&self) -> Self {
+        let pool = Self::new(self.config.clone(), self.guard.clone());
+        Self { is_visible: true, tasks: self.tasks.clone(), stop: self.stop.child_token(), ..pool }
     }
 
     pub fn stats(&self) -> Stats {
@@ -93,7 +100,7 @@ impl Pool {
                 if let Some(dead) = dead {
                     self.retire(&dead, "it had exited or stopped responding");
                 }
-                let start = Chromium::start(&self.config, self.stop.child_token(), &self.tasks);
+                let start = Chromium::start(&self.config, self.is_visible, self.stop.child_token(), &self.tasks);
                 let browser = self.stop.run_until_cancelled(start).await.ok_or_else(shutting_down)??;
                 tracing::debug!(path = %browser.path.display(), version = browser.identity.version, "browser started");
                 locked(&self.state).tasks_of_current = 0;
@@ -104,6 +111,7 @@ impl Pool {
         let mut state = locked(&self.state);
         state.current = Some(Arc::clone(&browser));
         state.stats.open_pages += 1;
+        browser.memory.page_opened();
         state.tasks_of_current += 1;
         if let Some(timer) = state.idle_timer.take() {
             timer.abort();
@@ -158,6 +166,7 @@ impl Lease {
     pub fn prepare_spare(&self) {
         let mut state = locked(&self.pool.state);
         if let (Some(current), None) = (&state.current, &state.spare)
+            && !current.is_visible
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
             let making = Arc::clone(&self.pool).new_page(Arc::clone(current));
@@ -170,6 +179,7 @@ impl Drop for Lease {
     fn drop(&mut self) {
         let mut state = locked(&self.pool.state);
         state.stats.open_pages -= 1;
+        self.browser.memory.page_closed();
         if state.stats.open_pages == 0
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {

@@ -3,6 +3,7 @@
 mod chromium;
 mod identity;
 mod locate;
+mod memory;
 mod profile;
 
 pub(super) use chromium::Chromium;

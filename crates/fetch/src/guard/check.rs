@@ -35,6 +35,13 @@ pub struct GuardConfig {
     pub proxy_dns: ProxyDns,
 }
 
+impl GuardConfig {
+    /// Whether the upstream proxy, and not the guard, resolves public names.
+    pub fn proxy_resolves_names(&self) -> bool {
+        self.proxy.as_ref().is_some_and(|proxy| proxy.resolves_names || self.proxy_dns == ProxyDns::Remote)
+    }
+}
+
 /// Decides which addresses may be reached, and makes every connection.
 #[derive(Clone)]
 pub struct Guard(pub(super) Arc<Shared>);
@@ -108,7 +115,7 @@ impl Guard {
                 LOOPBACK.into_iter().filter(|&address| classify(address, &config.allow).is_none()).collect();
             return Ok(if allowed.is_empty() { LOOPBACK.to_vec() } else { allowed });
         }
-        if config.proxy.is_some() && config.proxy_dns == ProxyDns::Remote && !resolve::is_local(name) {
+        if config.proxy_resolves_names() && !resolve::is_local(name) {
             return Ok(Vec::new());
         }
         match self.0.resolver.resolve(name).await {

@@ -14,6 +14,8 @@ pub struct UpstreamProxy {
     pub(super) host: Host,
     pub(super) port: u16,
     pub(super) credentials: Option<Credentials>,
+    /// Whether it was written as `socks5h://`, which implies [`ProxyDns::Remote`].
+    pub(super) resolves_names: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,13 +44,12 @@ impl FromStr for UpstreamProxy {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const FORM: &str = "expected http://[user:password@]host:port or socks5://[user:password@]host:port";
+        const FORM: &str = "expected http://[user:password@]host:port or socks5[h]://[user:password@]host:port";
         const ESCAPE: &str = "percent-encode any /, ?, # or @ in the password";
         let url = Url::parse(text.trim()).map_err(|error| format!("{error}: {FORM}, and {ESCAPE}"))?;
         let (protocol, default_port) = match url.scheme() {
             "http" => (Protocol::Http, 80),
-            "socks5" => (Protocol::Socks5, 1080),
-            "socks5h" => return Err("write socks5://, and set UPSTREAM_PROXY_DNS=remote to hand it names".into()),
+            "socks5" | "socks5h" => (Protocol::Socks5, 1080),
             _ => return Err(FORM.into()),
         };
         if !matches!(url.path(), "" | "/") || url.query().is_some() || url.fragment().is_some() {
@@ -64,7 +65,13 @@ impl FromStr for UpstreamProxy {
             return Err("SOCKS5 needs both a user name and a password, each 1 to 255 bytes of UTF-8".into());
         }
         let credentials = has_credentials.then(|| Credentials { user: user.into(), password: password.into() });
-        Ok(Self { protocol, host, port: url.port().unwrap_or(default_port), credentials })
+        Ok(Self {
+            protocol,
+            host,
+            port: url.port().unwrap_or(default_port),
+            credentials,
+            resolves_names: url.scheme() == "socks5h",
+        })
     }
 }
 
@@ -72,6 +79,7 @@ impl fmt::Display for UpstreamProxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scheme = match self.protocol {
             Protocol::Http => "http",
+            Protocol::Socks5 if self.resolves_names => "socks5h",
             Protocol::Socks5 => "socks5",
         };
         write!(f, "{scheme}://{}:{}", self.host, self.port)

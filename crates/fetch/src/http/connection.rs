@@ -138,7 +138,7 @@ fn needs_http1(error: &wreq_proto::Error) -> bool {
 fn explain(error: &wreq_proto::Error, url: &Url) -> Error {
     let (host, cause) = (url.host_str().unwrap_or_default(), root_cause(error));
     if error.is_parse() {
-        Error::Protocol(format!("{host} did not answer in HTTP: {cause}"))
+        Error::MalformedResponse(format!("{host} did not answer in HTTP: {cause}"))
     } else {
         Error::HungUp(format!("{host} hung up before it answered: {cause}"))
     }

@@ -132,10 +132,10 @@ impl Connector {
             ];
             let advice =
                 if unknown_issuer.contains(&verify_error) { format!(" ({})", self.advice) } else { String::new() };
-            return Error::Tls(format!(
-                "the TLS certificate of {name} is not trusted: {}{advice}",
-                verify_error.error_string()
-            ));
+            let message =
+                format!("the TLS certificate of {name} is not trusted: {}{advice}", verify_error.error_string());
+            let lacks_issuer = verify_error == X509VerifyError::UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
+            return if lacks_issuer { Error::UnknownIssuer(message) } else { Error::Tls(message) };
         }
         match error.ssl_error().and_then(|stack| stack.errors().first()?.reason()) {
             Some("WRONG_VERSION_NUMBER") => {

@@ -1,7 +1,10 @@
 //! The driver against a real Chromium, which can reach nothing but 127.0.0.1.
 
+mod actions;
+mod expansion;
 mod loading;
 mod logins;
+mod requests;
 mod snapshots;
 
 use std::time::Duration;
@@ -58,4 +61,11 @@ fn html(snapshot: &Snapshot) -> &str {
         Body::Html(html) => html,
         Body::File(_) => panic!("{} was read as a file", snapshot.url),
     }
+}
+
+/// The text of a snapshot's body, without scripts. Hidden text is included.
+fn text(snapshot: &Snapshot) -> String {
+    let outside_scripts = html(snapshot).split("</script>").filter_map(|piece| piece.split("<script").next());
+    let pieces = outside_scripts.flat_map(|piece| piece.split('<'));
+    pieces.map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text)).collect()
 }

@@ -162,11 +162,11 @@ async fn sloppy_heads_are_read_and_other_protocols_are_named() {
     assert_eq!(text(&client(), &Raw::start(sloppy).url("a.test")).await.unwrap(), "ok");
     assert_fails!(
         get(&client(), &Raw::start("SSH-2.0-OpenSSH\r\n").url("a.test")).await,
-        Protocol,
+        MalformedResponse,
         "not answer in HTTP"
     );
     let endless = format!("HTTP/1.1 200 OK\r\nX: {}", "x".repeat(1 << 20));
-    assert_fails!(get(&client(), &Raw::start(endless).url("a.test")).await, Protocol, "too large");
+    assert_fails!(get(&client(), &Raw::start(endless).url("a.test")).await, MalformedResponse, "too large");
     assert_fails!(get(&client(), "ftp://a.test/").await, Protocol, "only http and https");
 }
 

@@ -54,9 +54,9 @@ async fn bad_certificate_is_rejected_with_the_reason() {
 #[tokio::test]
 async fn an_unknown_authority_is_refused_and_a_useless_roots_file_is_named() {
     let site = TlsSite::start(Certificate::Good, Speaks::Http1);
-    assert_fails!(get(&client(), &site.url("/")).await, Tls, "not trusted");
+    assert_fails!(get(&client(), &site.url("/")).await, UnknownIssuer, "not trusted");
     let client = HttpClient::with_roots_file(guard(), Locale::default(), Some("/nonexistent/roots.pem".into()));
-    assert_fails!(get(&client, &site.url("/")).await, Tls, "/nonexistent/roots.pem");
+    assert_fails!(get(&client, &site.url("/")).await, UnknownIssuer, "/nonexistent/roots.pem");
 }
 
 #[tokio::test]

@@ -44,6 +44,15 @@ async fn the_proxy_is_asked_for_the_checked_address_or_with_remote_dns_the_name(
 }
 
 #[tokio::test]
+async fn socks5h_implies_remote_dns() {
+    let (site, proxy) = (Site::start(), Proxy::start(LOCKED));
+    site.serve("/", "reached");
+    let client = client(&format!("socks5h://{PROXY_CREDENTIALS}@127.0.0.1:{}", proxy.port()), ProxyDns::Local, &[]);
+    assert_eq!(text(&client, &site.url("/")).await.unwrap(), "reached");
+    assert_eq!(proxy.asked(), [format!("www.orchard.test:{}", site.port())]);
+}
+
+#[tokio::test]
 async fn a_blocked_address_is_not_reached_through_the_proxy() {
     let (canary, proxy) = (Canary::start(), Proxy::start(ProxyRules::default()));
     for scheme in SCHEMES {
@@ -131,6 +140,5 @@ fn a_proxy_setting_is_checked_and_its_password_never_shown() {
     ] {
         assert!(parsed(text).starts_with("Err") && !parsed(text).contains("hunter2"), "{text}");
     }
-    assert!(parsed("socks5h://proxy").contains("UPSTREAM_PROXY_DNS=remote"));
     assert!("sideways".parse::<ProxyDns>().is_err());
 }

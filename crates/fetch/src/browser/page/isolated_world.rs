@@ -9,20 +9,43 @@ use crate::browser::cdp::{CallError, Frame};
 
 pub(super) const NAME: &str = "reader";
 
-/// A script that defines `main`. Each is run after `dom.js`.
+/// A JavaScript function, and the source files that it needs in addition to `dom.js`.
 #[derive(Clone, Copy)]
-pub(super) struct Script(&'static str);
+pub(super) struct Script {
+    function: &'static str,
+    source: &'static str,
+}
 
-pub(super) const FIND: Script = Script(include_str!("scripts/find.js"));
-pub(super) const MATCHES: Script = Script("const main = selector => matching(selector).next().done === false;");
-pub(super) const PROBE: Script = Script(include_str!("scripts/probe.js"));
-pub(super) const SCROLL: Script = Script(include_str!("scripts/scroll.js"));
+macro_rules! script {
+    ($function:literal $(, $file:literal)*) => {
+        Script {
+            function: $function,
+            source: concat!(include_str!("scripts/dom.js") $(, include_str!(concat!("scripts/", $file, ".js")))*),
+        }
+    };
+}
+
+pub(super) const DOCUMENT: Script = Script { function: "(() => document)", source: "" };
+pub(super) const FIND: Script = script!("findVisible", "find");
+pub(super) const MATCHES: Script = script!("hasMatch");
+pub(super) const STORAGE: Script = script!("exchangeStorage", "storage");
+pub(super) const PROBE: Script = script!("probe", "probe");
+pub(super) const SCROLL_DOWN: Script = script!("scrollDown", "scroll");
+pub(super) const SCROLL_BACK: Script = script!("scrollBack", "scroll");
+pub(super) const FIND_VIRTUAL_LISTS: Script = script!("findVirtualLists", "scroll", "virtual_lists");
+pub(super) const LIST_CONTENT_FRAMES: Script = script!("listContentFrames", "frames");
+pub(super) const FOREIGN_FRAME: Script = script!("foreignFrame", "frames");
 pub(super) const SNAPSHOT: Script =
-    Script(concat!(include_str!("scripts/visibility.js"), include_str!("scripts/snapshot.js")));
-pub(super) const STORAGE: Script = Script(include_str!("scripts/storage.js"));
+    script!("snapshot", "scroll", "virtual_lists", "frames", "visibility", "markers", "serialize");
+pub(super) const EXPAND_STEP: Script =
+    script!("expandStep", "probe", "scroll", "virtual_lists", "frames", "visibility", "markers", "serialize", "expand");
+pub(super) const FINISH_EXPANSION: Script = Script { function: "finishExpansion", ..EXPAND_STEP };
+pub(super) const PREPARE_ACTION: Script = script!("prepareAction", "frames", "actions");
+pub(super) const CHECK_FOCUS: Script = Script { function: "checkFocus", ..PREPARE_ACTION };
+pub(super) const LIST_CONTROLS: Script = Script { function: "listControls", ..PREPARE_ACTION };
 
 impl Frame {
-    /// What the script's `main` returns for `argument`.
+    /// What the script's function returns for `argument`.
     pub(super) async fn run<T: DeserializeOwned>(&self, script: Script, argument: Value) -> Result<T, CallError> {
         #[derive(Deserialize)]
         struct Plain<T> {
@@ -41,17 +64,24 @@ impl Frame {
         Ok(self.evaluate::<Handle>(script, argument, false).await?.object_id)
     }
 
-    async fn evaluate<T: DeserializeOwned>(
-        &self,
-        script: Script,
-        argument: Value,
-        by_value: bool,
-    ) -> Result<T, CallError> {
+    /// The id of the isolated world's execution context. A document has one world for each name.
+    pub(super) async fn world(&self) -> Result<i64, CallError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct World {
             execution_context_id: i64,
         }
+
+        let world = json!({ "frameId": self.id, "worldName": NAME });
+        Ok(self.session.call::<World>("Page.createIsolatedWorld", world).await?.execution_context_id)
+    }
+
+    async fn evaluate<T: DeserializeOwned>(
+        &self,
+        Script { function, source }: Script,
+        argument: Value,
+        by_value: bool,
+    ) -> Result<T, CallError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Evaluated<T> {
@@ -59,13 +89,10 @@ impl Frame {
             exception_details: Option<serde::de::IgnoredAny>,
         }
 
-        // A frame gives the same world each time for the same name.
-        let world: World =
-            self.session.call("Page.createIsolatedWorld", json!({ "frameId": self.id, "worldName": NAME })).await?;
         let call = json!({
-            "functionDeclaration": format!("function (argument) {{\n{}{}\nreturn main(argument) }}", include_str!("scripts/dom.js"), script.0),
+            "functionDeclaration": format!("function (argument) {{\n{source}\nreturn {function}(argument) }}"),
             "arguments": [{ "value": argument }],
-            "executionContextId": world.execution_context_id,
+            "executionContextId": self.world().await?,
             "returnByValue": by_value,
             "awaitPromise": true,
             "silent": true,

@@ -8,13 +8,16 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
+use tokio::time::Instant;
 use url::Url;
 
 use super::download::{SizeLimits, read_body};
-use super::navigation::{Head, Navigation};
-use super::traffic::Traffic;
+use super::isolated_world;
+use super::navigation::{Head, MAX_URL_BYTES, Navigation};
+use super::traffic::{Started, Traffic};
 use crate::browser::cdp::{Event, Session};
 use crate::browser::proxy::{self, PageProxy};
 use crate::error::Error;
@@ -22,6 +25,8 @@ use crate::error::Error;
 /// The response to every image request that is not sent. Failing the request would run the page's `onerror` handlers,
 /// which often replace the image's URL with a placeholder's.
 const BLANK_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>"#;
+
+pub(super) const MAX_KEPT_RESPONSE_BYTES: usize = 2 << 20;
 
 /// A top-level request that waits for a decision. Dropping it cancels the request before it is sent.
 pub struct Hop {
@@ -53,11 +58,11 @@ impl Drop for Hop {
 }
 
 /// A frame that runs in a process of its own, and so has a session of its own.
-#[derive(Clone)]
 pub(super) struct RemoteFrame {
     pub id: String,
     pub session: Session,
     pub parent: Session,
+    traffic: Traffic,
 }
 
 #[derive(Default)]
@@ -66,9 +71,35 @@ pub(super) struct PageState {
     pub traffic: Traffic,
     pub remote_frames: Vec<RemoteFrame>,
     pub crashed: bool,
+    /// Whether the current document was still growing when scrolling stopped.
+    pub loads_more_on_scroll: bool,
+    pub has_had_actions: bool,
+    /// Whether top-level requests are cancelled.
+    pub blocks_navigation: bool,
     pub reviewer: Option<mpsc::Sender<Hop>>,
     /// The request that was last given the proxy's password. If it asks again, another try would not help.
     authenticated: String,
+}
+
+impl PageState {
+    /// The requests of the frames that run in `session`'s process.
+    pub fn traffic(&self, session: &Session) -> &Traffic {
+        let remote = self.remote_frames.iter().find(|frame| frame.session.id() == session.id());
+        remote.map_or(&self.traffic, |frame| &frame.traffic)
+    }
+
+    fn traffic_mut(&mut self, session: &Session) -> &mut Traffic {
+        let remote = self.remote_frames.iter_mut().find(|frame| frame.session.id() == session.id());
+        remote.map_or(&mut self.traffic, |frame| &mut frame.traffic)
+    }
+
+    fn all_traffic(&mut self) -> impl Iterator<Item = &mut Traffic> {
+        self.remote_frames.iter_mut().map(|frame| &mut frame.traffic).chain([&mut self.traffic])
+    }
+
+    pub fn forget_repeats(&mut self) {
+        self.all_traffic().for_each(Traffic::forget_repeats);
+    }
 }
 
 pub(super) struct Monitor {
@@ -81,6 +112,10 @@ pub(super) struct Monitor {
     /// The parameters of `setUserAgentOverride`.
     pub user_agent: Value,
     pub locale: String,
+    pub keep_responses: Vec<String>,
+    pub stealth: bool,
+    /// Whether a person uses the page, and so answers its dialogs.
+    pub is_visible: bool,
 }
 
 #[derive(Deserialize)]
@@ -105,6 +140,21 @@ struct Request {
     url_fragment: String,
     #[serde(default)]
     post_data: String,
+    method: String,
+    headers: RequestHeaders,
+}
+
+#[derive(Deserialize)]
+struct RequestHeaders {
+    #[serde(rename = "Authorization", alias = "authorization")]
+    authorization: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Response {
+    status: u16,
+    mime_type: String,
 }
 
 #[derive(Deserialize)]
@@ -119,6 +169,7 @@ struct Header {
 struct NetworkEvent {
     request_id: String,
     request: Option<Request>,
+    response: Option<Response>,
     #[serde(default, rename = "type")]
     kind: String,
     #[serde(default)]
@@ -144,12 +195,19 @@ impl Monitor {
         // `Runtime.enable` is never sent: a page can tell when it has been.
         session.send("Page.enable", json!({}));
         session.send("Fetch.enable", json!({ "patterns": patterns, "handleAuthRequests": true }));
-        let keep_nothing = json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 4096 });
-        session.send("Network.enable", keep_nothing);
+        let (total, each) = if self.keep_responses.is_empty() { (1, 1) } else { (64 << 20, MAX_KEPT_RESPONSE_BYTES) };
+        let buffers = json!({ "maxTotalBufferSize": total, "maxResourceBufferSize": each, "maxPostDataSize": 4096 });
+        session.send("Network.enable", buffers);
         // A page that a service worker fetched would bypass hop review and the size limits.
         session.send("Network.setBypassServiceWorker", json!({ "bypass": true }));
         session.send("Emulation.setUserAgentOverride", self.user_agent.clone());
         session.send("Emulation.setLocaleOverride", json!({ "locale": self.locale }));
+        let script = json!({ "source": include_str!("scripts/new_document.js"), "worldName": isolated_world::NAME });
+        session.send("Page.addScriptToEvaluateOnNewDocument", script);
+        if !self.stealth {
+            let script = json!({ "source": include_str!("scripts/activity.js") });
+            session.send("Page.addScriptToEvaluateOnNewDocument", script);
+        }
         session.send(
             "Target.setAutoAttach",
             json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }),
@@ -161,6 +219,7 @@ impl Monitor {
             "Fetch.requestPaused" => self.paused(session, event.params()?),
             "Fetch.authRequired" => self.authenticate(session, &event.params()?),
             "Network.requestWillBeSent"
+            | "Network.responseReceived"
             | "Network.dataReceived"
             | "Network.loadingFinished"
             | "Network.loadingFailed" => {
@@ -168,7 +227,19 @@ impl Monitor {
             }
             "Page.frameNavigated" => self.navigated(&event.params::<Value>()?["frame"]),
             "Page.navigatedWithinDocument" => self.moved_within(&event.params()?),
-            "Page.javascriptDialogOpening" => {
+            "Page.frameRequestedNavigation" => {
+                let requested = event.params::<Value>()?;
+                // A link into an app makes no request.
+                let is_request = requested["url"].as_str().is_some_and(|url| url.starts_with("http"));
+                if requested["frameId"] == self.main_frame && requested["disposition"] == "currentTab" && is_request {
+                    self.state.send_modify(|state| state.navigation.announced = Some(Instant::now()));
+                }
+            }
+            "Page.domContentEventFired" => self.state.send_modify(|state| state.navigation.is_parsed = true),
+            "Network.webSocketCreated" => {
+                self.state.send_modify(|state| state.traffic_mut(session).has_background_work = true);
+            }
+            "Page.javascriptDialogOpening" if !self.is_visible => {
                 // Declining is the safe answer to any question but "leave this page?".
                 let accept = event.params::<Dialog>().is_some_and(|dialog| dialog.kind == "beforeunload");
                 session.send("Page.handleJavaScriptDialog", json!({ "accept": accept }));
@@ -192,10 +263,16 @@ impl Monitor {
         let id = attached["targetInfo"]["targetId"].as_str()?;
         if attached["targetInfo"]["type"] == "iframe" {
             self.attach(&session);
-            let frame = RemoteFrame { id: id.into(), session: session.clone(), parent: parent.clone() };
+            let frame = RemoteFrame {
+                id: id.into(),
+                session: session.clone(),
+                parent: parent.clone(),
+                traffic: Traffic::default(),
+            };
             self.state.send_modify(|state| state.remote_frames.push(frame));
         } else {
             session.send("Network.setUserAgentOverride", self.user_agent.clone());
+            self.state.send_modify(|state| state.traffic_mut(parent).has_background_work = true);
         }
         session.send("Runtime.runIfWaitingForDebugger", json!({}));
         Some(())
@@ -238,6 +315,10 @@ impl Monitor {
     fn top_request(&self, session: &Session, paused: Paused, url: Url) {
         self.state.send_modify(|state| {
             let (from, from_status) = (state.navigation.hops.last().cloned(), state.navigation.last_status);
+            if state.blocks_navigation {
+                state.navigation.announced = None;
+                return abort(session, &paused.request_id);
+            }
             if !state.navigation.requested(&paused.network_id.unwrap_or_default(), &url) {
                 return abort(session, &paused.request_id);
             }
@@ -260,8 +341,16 @@ impl Monitor {
     fn top_response(self: &Arc<Self>, session: &Session, paused: Paused, head: Head) {
         let (id, request) = (paused.request_id, paused.network_id.unwrap_or_default());
         self.state.send_modify(|state| state.navigation.last_status = head.status);
-        if matches!(head.status, 301..=303 | 307 | 308) && head.headers.contains_key(http::header::LOCATION) {
-            return resume(session, &id);
+        if matches!(head.status, 301..=303 | 307 | 308)
+            && let Some(location) = head.headers.get(http::header::LOCATION)
+        {
+            let target = head.url.join(&String::from_utf8_lossy(location.as_bytes()));
+            let Some(target) = target.ok().filter(|url| !matches!(url.scheme(), "http" | "https")) else {
+                return resume(session, &id);
+            };
+            let error = Error::NonWebRedirect(target.scheme().chars().take(40).collect());
+            self.state.send_modify(|state| state.navigation.failure = Some(error));
+            return abort(session, &id);
         }
         let mut force_download = false;
         self.state.send_modify(|state| {
@@ -285,22 +374,31 @@ impl Monitor {
     }
 
     fn network_event(&self, session: &Session, method: &str, event: NetworkEvent) {
-        let NetworkEvent { request_id: id, request, kind, data_length, error_text } = event;
-        self.state.send_modify(|PageState { navigation, traffic, remote_frames, .. }| match (method, request) {
-            // What a remote frame loads is not in the snapshot, so it is not worth waiting for.
-            (_, Some(_)) if remote_frames.iter().any(|frame| frame.session.id() == session.id()) => {}
-            (_, Some(_)) if matches!(&*kind, "Image" | "Font") && !self.wait_for_images => {}
-            (_, Some(request)) => traffic.began(id, &kind, &request.url, &request.post_data),
-            ("Network.dataReceived", _) => {
-                if navigation.received(&id, data_length, self.limits.text) {
+        let NetworkEvent { request_id: id, request, response, kind, data_length, error_text } = event;
+        self.state.send_modify(|state| match (method, request, response) {
+            (_, Some(_), _) if matches!(&*kind, "Image" | "Font") && !self.wait_for_images => {}
+            (_, Some(Request { url, post_data, method, headers, .. }), _) => {
+                let has_authorization = headers.authorization.is_some();
+                let started = Started { kind: &kind, method: &method, url: &url, body: &post_data, has_authorization };
+                state.traffic_mut(session).began(id, &started);
+            }
+            (_, _, Some(response)) => state.traffic_mut(session).responded(&id, response.status, &response.mime_type),
+            ("Network.dataReceived", ..) => {
+                state.traffic_mut(session).received(&id, data_length);
+                if state.navigation.received(&id, data_length, self.limits.text) {
                     session.send("Page.stopLoading", json!({}));
                 }
             }
-            ("Network.loadingFailed", _) => {
-                traffic.ended(&id);
-                navigation.failed(&id, &error_text, |url| self.proxy.failure(url));
+            _ => {
+                // The request for a frame's document begins in its parent's process and ends in its own.
+                state.all_traffic().for_each(|traffic| traffic.ended(&id));
+                if method == "Network.loadingFailed" {
+                    if error_text != "net::ERR_ABORTED" {
+                        state.traffic_mut(session).broke(&id);
+                    }
+                    state.navigation.failed(&id, &error_text, |url| self.proxy.failure(url));
+                }
             }
-            _ => traffic.ended(&id),
         });
     }
 
@@ -312,6 +410,7 @@ impl Monitor {
                 // The id of a document's loader is that of its request.
                 state.navigation.committed(text("loaderId"), url);
                 state.traffic = Traffic::default();
+                state.loads_more_on_scroll = false;
             });
         }
     }
@@ -321,7 +420,10 @@ impl Monitor {
             && let Some(url) = moved["url"].as_str().and_then(web_url)
         {
             self.state.send_modify(|state| {
-                if let Some(current) = &mut state.navigation.current {
+                state.navigation.announced = None;
+                if let Some(current) = &mut state.navigation.current
+                    && url.as_str().len() <= MAX_URL_BYTES
+                {
                     current.head.url = url;
                 }
             });

@@ -1,13 +1,22 @@
 //! Tracks the main frame's navigations from the browser's events. Nothing here does I/O.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use http::HeaderMap;
+use tokio::time::Instant;
 use url::Url;
 
 use crate::error::Error;
 
 const MAX_REDIRECTS: usize = 10;
 const REMEMBERED_HOPS: usize = 64;
+
+/// Chromium allows URLs of 2 MB, which no result could hold.
+pub(super) const MAX_URL_BYTES: usize = 8192;
+
+/// How long a navigation that the page has started may take to become a request. The page may have cancelled it.
+const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A top-level response without its body.
 #[derive(Clone)]
@@ -49,9 +58,18 @@ pub(super) struct Navigation {
     pub generation: u64,
     /// Whether the next response is read as a file whatever its content type.
     pub force_download: bool,
+    /// Whether the current document has fired `DOMContentLoaded`.
+    pub is_parsed: bool,
+    /// When the page started a navigation whose request has not been seen yet.
+    pub announced: Option<Instant>,
 }
 
 impl Navigation {
+    /// Whether the current document is about to be replaced.
+    pub fn is_leaving(&self) -> bool {
+        self.pending.is_some() || self.announced.is_some_and(|time| time.elapsed() < ANNOUNCEMENT_TIMEOUT)
+    }
+
     /// Records a request, and returns whether it may be sent. A redirect has the same id as the original request.
     pub fn requested(&mut self, request: &str, url: &Url) -> bool {
         let redirects = self.take_pending(request).map_or(0, |pending| pending.redirects + 1);
@@ -59,7 +77,12 @@ impl Navigation {
             self.failure = Some(Error::Protocol(format!("more than {MAX_REDIRECTS} redirects, up to {}", host(url))));
             return false;
         }
-        self.failure = None;
+        if url.as_str().len() > MAX_URL_BYTES {
+            let cause = format!("the site redirected to a URL that is longer than {MAX_URL_BYTES} bytes");
+            self.failure = Some(Error::Protocol(cause));
+            return false;
+        }
+        (self.failure, self.announced) = (None, None);
         if self.hops.len() == REMEMBERED_HOPS {
             self.hops.remove(1);
         }
@@ -78,10 +101,11 @@ impl Navigation {
     /// Records a new document. `url` is `None` if it is not from the web, as for Chromium's error page.
     pub fn committed(&mut self, request: &str, url: Option<Url>) {
         self.generation += 1;
-        self.current = None;
+        (self.current, self.is_parsed, self.announced) = (None, false, None);
         if let Some(url) = url
             && let Some(Pending { request, head: Some(head), .. }) = self.take_pending(request)
         {
+            let url = if url.as_str().len() <= MAX_URL_BYTES { url } else { head.url.clone() };
             self.current = Some(Committed { head: Head { url, ..head }, request, bytes: 0 });
             self.file = None;
         }

@@ -22,9 +22,9 @@ const MARGIN: f64 = 16.0;
 
 /// In CSS pixels.
 #[derive(Clone, Copy, Deserialize)]
-struct Area {
-    x: f64,
-    y: f64,
+pub(super) struct Area {
+    pub x: f64,
+    pub y: f64,
     width: f64,
     height: f64,
 }
@@ -120,7 +120,7 @@ impl Tab {
     /// Fails if the frame is hidden. A document cannot tell that from the inside, so this asks for the frame's box.
     async fn check_frame_is_visible(&self, frame: &Frame) -> Result<(), CallError> {
         let parent = self.parent_of(&frame.session).filter(|parent| parent.id == frame.id);
-        let owner = owner_box(parent.as_ref().unwrap_or(frame)).await?;
+        let owner = frame_box(parent.as_ref().unwrap_or(frame)).await?;
         (owner.width > 1.0 && owner.height > 1.0)
             .then_some(())
             .ok_or(CallError::Rejected("the frame has no size".into()))
@@ -156,7 +156,7 @@ impl Tab {
         let (mut left, mut top) = (0.0, 0.0);
         let mut parent = self.parent_of(session);
         while let Some(frame) = parent {
-            let owner = owner_box(&frame).await?;
+            let owner = frame_box(&frame).await?;
             (left, top) = (left + owner.x, top + owner.y);
             parent = self.parent_of(&frame.session);
         }
@@ -177,7 +177,7 @@ impl Drop for Element {
 }
 
 /// The box of the `iframe` element that holds a frame.
-async fn owner_box(frame: &Frame) -> Result<Area, CallError> {
+pub(super) async fn frame_box(frame: &Frame) -> Result<Area, CallError> {
     let owner: Value = frame.session.call("DOM.getFrameOwner", json!({ "frameId": frame.id })).await?;
     content_box(&frame.session, json!({ "backendNodeId": owner["backendNodeId"] })).await
 }

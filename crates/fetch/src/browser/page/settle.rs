@@ -1,259 +1,232 @@
-//! Decides when a page has finished showing its content.
-//!
-//! An idle network is a poor signal: it never comes on a page that polls, and it comes too early on a page that waits
-//! for a timer. So this watches the visible text, and waits longer for requests and timers the less finished the page
-//! looks.
+//! Waits until a page has finished showing its content. `readiness` holds the rule, and this gathers its inputs.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::json;
-use tokio::time::{Instant, sleep};
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::isolated_world::{self, unless_gone};
-use super::tab::POLL;
+use super::monitor::PageState;
+use super::readiness::{History, POLL, Probe, Settled};
+use super::shadow_roots::expose_closed_roots;
 use super::tab::Tab;
+use crate::browser::cdp::Frame;
 use crate::error::Error;
 
 const MAX_SCREENS: u32 = 10;
 
-/// With this much visible text a page is worth reading as it is.
-const FULL_TEXT: usize = 500;
+/// How often a page is probed while it is being parsed or has requests open.
+const BUSY_POLL: Duration = Duration::from_millis(250);
 
-/// A page with less text than this counts as blank.
-const SOME_TEXT: usize = 40;
+/// A shorter pause between two requests is only the page handling the first response.
+const REQUEST_GAP: Duration = Duration::from_millis(8);
 
-/// Digits that change more often than this, while the words stay, are a clock or a ticker.
-const MAX_DIGIT_CHANGES: u32 = 2;
+/// How long the frames of other origins get, once the page around them has settled.
+const FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How a wait ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Settled {
-    /// Nothing more seems to be coming.
-    Finished,
-    /// The page still says that it is loading, or its text is still growing, and we have stopped waiting.
-    Unfinished,
+/// What a wait follows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum After {
+    /// The page is new, so it is also scrolled.
+    Load,
+    /// A click, a key press or a step of an expansion.
+    Input,
 }
 
-/// What `probe.js` sees.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-struct Probe {
-    parsing: bool,
-    /// The parser was stopped before the end of the document.
-    truncated: bool,
-    /// The length of the visible text outside menus, headers and footers.
-    text: usize,
-    words: u32,
-    digits: u32,
-    /// The container of the main content is empty.
-    main_is_empty: bool,
-    /// A spinner, a skeleton or the word "loading" is on display, or a refresh is due.
-    loading: bool,
-    scripted: bool,
-    timers: bool,
-    mislabelled: bool,
-}
-
-/// How long to wait for a page. The limits depend on how the page looks.
-#[derive(Clone, Copy)]
-struct WaitLimits {
-    /// How long nothing must have happened.
-    quiet: Duration,
-    /// How long a request is waited for.
-    requests: Duration,
-    /// The longest timer that is waited for.
-    timers: Duration,
-    /// How long text that keeps changing is waited for.
-    total: Duration,
-}
-
-impl Probe {
-    fn is_full(&self) -> bool {
-        self.text >= FULL_TEXT && !self.main_is_empty
-    }
-
-    fn wait_limits(&self, status: u16, stealth: bool) -> WaitLimits {
-        let [quiet, requests, timers, total] = match self {
-            // A script that blocks the parser hides the rest of the document.
-            Self { parsing: true, .. } if self.is_full() => [10_000, 10_000, 0, 60_000],
-            Self { parsing: true, .. } => [90_000, 90_000, 0, 90_000],
-            Self { scripted: false, loading: false, .. } => [0, 4000, 0, 10_000],
-            // The caller decides whether an error page is an interstitial that is worth waiting for.
-            _ if status >= 400 => [if stealth { 2500 } else { 300 }, 2000, 1000, 5000],
-            Self { loading: true, .. } if self.is_full() => [2000, 8000, 3000, 12_000],
-            Self { loading: true, .. } => [10_000, 30_000, 5000, 40_000],
-            // The stealth tier cannot see timers, so it requires a longer quiet period.
-            _ if self.is_full() => [if stealth { 800 } else { 150 }, 4000, 2000, 10_000],
-            _ if self.main_is_empty || self.text < SOME_TEXT => {
-                [if stealth { 5000 } else { 2500 }, 30_000, 5000, 40_000]
-            }
-            _ => [if stealth { 2500 } else { 700 }, 10_000, 5000, 15_000],
-        }
-        .map(Duration::from_millis);
-        WaitLimits { quiet, requests, timers, total }
-    }
-}
-
-/// What has been seen of one document.
-struct History {
+/// One wait for one frame.
+struct Wait<'a> {
+    tab: &'a Tab,
+    frame: &'a Frame,
+    after: After,
     generation: u64,
-    last: Probe,
-    seen: HashSet<u32>,
-    digit_changes: u32,
-    /// When the document was parsed, or when it became full, whichever is later.
-    began: Instant,
-    /// When the text last changed, or we last scrolled.
-    changed: Instant,
-    grew: Instant,
-    most_text: usize,
-    timers_pending: Instant,
+    history: History,
     screens_left: u32,
-}
-
-impl History {
-    fn new(generation: u64) -> Self {
-        let now = Instant::now();
-        Self {
-            generation,
-            last: Probe::default(),
-            seen: HashSet::new(),
-            digit_changes: 0,
-            began: now,
-            changed: now,
-            grew: now,
-            most_text: 0,
-            timers_pending: now,
-            screens_left: MAX_SCREENS,
-        }
-    }
-
-    fn record(&mut self, probe: Probe, limits: WaitLimits) {
-        let now = Instant::now();
-        let last = std::mem::replace(&mut self.last, probe);
-        // Text that was seen before is a rotating carousel, not new content.
-        if self.seen.insert(probe.words) {
-            (self.changed, self.digit_changes) = (now, 0);
-        } else if probe.words == last.words && probe.digits != last.digits && self.digit_changes < MAX_DIGIT_CHANGES {
-            (self.changed, self.digit_changes) = (now, self.digit_changes + 1);
-        }
-        if probe.text > self.most_text + SOME_TEXT {
-            (self.grew, self.most_text) = (now, probe.text);
-        }
-        if last.parsing && !probe.parsing || probe.is_full() && !last.is_full() {
-            (self.began, self.changed) = (now, now);
-        }
-        // One timer sets the next on many pages, so they count only while the page is new.
-        if probe.timers && now - self.began < limits.timers + POLL * 10 {
-            self.timers_pending = now;
-        }
-    }
-
-    fn verdict(&self, limits: WaitLimits, last_request: Option<Instant>, has_open_request: bool) -> Option<Settled> {
-        let last_request = last_request.filter(|_| self.changed.elapsed() < limits.requests);
-        let last_event = self.changed.max(self.timers_pending).max(last_request.unwrap_or(self.changed));
-        let is_quiet = last_event.elapsed() >= limits.quiet.max(POLL / 2);
-        let is_growing = !is_quiet && self.grew.elapsed() < Duration::from_secs(1);
-        let Probe { parsing, truncated, loading, main_is_empty, text, .. } = self.last;
-        let expects_content = loading || main_is_empty || text < SOME_TEXT;
-        let looks_unfinished =
-            parsing || truncated || loading && !self.last.is_full() || expects_content && has_open_request;
-        (is_quiet || self.began.elapsed() >= limits.total).then_some(if looks_unfinished || is_growing {
-            Settled::Unfinished
-        } else {
-            Settled::Finished
-        })
-    }
+    /// The amount of text when scrolling began.
+    text_before_scrolling: usize,
+    searched_for_shadow_roots: Option<Instant>,
 }
 
 impl Tab {
-    /// Waits until the content has stopped changing, following the page if it moves on. On the way it scrolls down
-    /// up to ten screens, for content that loads when it is seen, and back up.
+    /// Waits until the content has stopped changing, following the page if it navigates. It also scrolls down up to
+    /// ten screens and back, for content that loads when it comes into view.
     pub async fn settle(&self) -> Result<Settled, Error> {
-        self.unless_page_fails(async {
-            let mut history = History::new(0);
-            loop {
-                self.wait_until(|state| state.navigation.pending.is_none()).await;
-                if self.url().is_none() {
-                    return Ok(Settled::Finished);
+        self.unless_page_fails(self.settle_page(After::Load)).await
+    }
+
+    /// Settles the main frame, and then the frames of other origins that hold content.
+    pub(super) async fn settle_page(&self, after: After) -> Result<Settled, Error> {
+        loop {
+            let (mut settled, probe) = self.settle_frame(&self.main, after).await?;
+            let generation = self.monitor.state.borrow().navigation.generation;
+            if probe.frames {
+                let settle_frames = async {
+                    let frames = self.monitor.content_frames(&self.main).await?;
+                    let waits = join_all(frames.iter().map(|frame| self.settle_frame(frame, after))).await;
+                    waits.into_iter().try_fold(true, |all, wait| Ok::<_, Error>(all && wait?.0 == Settled::Finished))
+                };
+                if !timeout(FRAME_TIMEOUT, settle_frames).await.unwrap_or(Ok(false))? {
+                    settled = Settled::Unfinished;
                 }
-                let began = Instant::now();
-                if let Some(settled) = self.poll(&mut history).await? {
-                    return Ok(settled);
-                }
-                // Leave a heavy page at least half of its thread's time.
+            }
+            if self.monitor.state.borrow().navigation.generation == generation {
+                return Ok(settled);
+            }
+        }
+    }
+
+    pub(super) async fn settle_frame(&self, frame: &Frame, after: After) -> Result<(Settled, Probe), Error> {
+        let generation = self.monitor.state.borrow().navigation.generation;
+        let mut wait = Wait::new(self, frame, after, generation);
+        loop {
+            self.wait_until(|state| state.navigation.pending.is_none()).await;
+            if self.url().is_none() {
+                return Ok((Settled::Finished, Probe::default()));
+            }
+            let _ = timeout(BUSY_POLL, self.network_idle(frame)).await;
+            let began = Instant::now();
+            if let Some(settled) = wait.poll().await? {
+                return Ok((settled, wait.history.last));
+            }
+            // Leave a heavy page at least half of its thread's time.
+            let is_busy = self.monitor.state.borrow().traffic(&frame.session).is_open();
+            if !is_busy || began.elapsed() > POLL {
                 sleep(began.elapsed().clamp(POLL, POLL * 6)).await;
             }
-        })
-        .await
+        }
     }
 
-    async fn poll(&self, history: &mut History) -> Result<Option<Settled>, Error> {
-        let status = self.status().unwrap_or_default();
-        let horizon = history.last.wait_limits(status, self.stealth).timers.max(Duration::from_secs(1));
-        let probe = unless_gone(self.main.run::<Probe>(isolated_world::PROBE, json!(horizon.as_millis())).await)?;
-        let Some(mut probe) = probe.filter(|_| self.is_same_document(history)) else { return Ok(None) };
-        let has_file = self.monitor.state.borrow().navigation.file.is_some();
-        if has_file && (probe.mislabelled || !probe.is_full()) {
-            return Ok(Some(Settled::Finished));
-        }
-        if probe.mislabelled {
-            return self.fetch_again_as_file().await.map(|()| Some(Settled::Finished));
-        }
-
-        probe.loading |= self
-            .monitor
-            .state
-            .borrow()
-            .navigation
-            .current
-            .as_ref()
-            .is_some_and(|current| current.head.refreshes_soon());
-        let limits = probe.wait_limits(status, self.stealth);
-        history.record(probe, limits);
-        let last_request = self.monitor.state.borrow().traffic.last_busy(limits.requests);
-        let verdict = history.verdict(limits, last_request, self.monitor.state.borrow().traffic.is_open());
-
-        // A page that shows a spinner far down may be waiting to be scrolled to.
-        let is_stalled = probe.loading && history.changed.elapsed() > POLL * 6;
-        // If nothing else is pending, scroll now, so that one quiet period covers both loading and scrolling.
-        let is_idle = probe.is_full() && !probe.timers && last_request.is_none_or(|last| last.elapsed() > POLL / 5);
-        let may_scroll = verdict.is_some() || !probe.parsing && (is_stalled || is_idle);
-        if is_idle {
-            self.lease.prepare_spare();
-        }
-        if probe.scripted && history.screens_left > 0 && may_scroll {
-            let screens: u32 =
-                unless_gone(self.main.run(isolated_world::SCROLL, json!(history.screens_left)).await)?.unwrap_or(0);
-            if screens > 0 {
-                history.screens_left = history.screens_left.saturating_sub(screens);
-                history.changed = Instant::now();
-                return Ok(None);
+    /// Waits until the document is parsed and no request that may bring content is open.
+    pub(super) async fn network_idle(&self, frame: &Frame) {
+        let is_idle = |state: &PageState| state.navigation.is_parsed && !state.traffic(&frame.session).is_open();
+        loop {
+            self.wait_until(is_idle).await;
+            if timeout(REQUEST_GAP, self.wait_until(|state| !is_idle(state))).await.is_err() {
+                return;
             }
         }
-        if verdict.is_some() && history.screens_left < MAX_SCREENS {
-            unless_gone(self.main.run::<u32>(isolated_world::SCROLL, json!(0)).await)?;
-        }
-        Ok(verdict.filter(|_| self.is_same_document(history)))
-    }
-
-    /// Whether the document is unchanged and no navigation is pending. A new document resets the history.
-    fn is_same_document(&self, history: &mut History) -> bool {
-        let navigation = &self.monitor.state.borrow().navigation;
-        let is_same = navigation.generation == history.generation;
-        if !is_same {
-            *history = History::new(navigation.generation);
-        }
-        is_same && navigation.pending.is_none()
     }
 
     /// Downloads a file that was served as HTML. The browser rendered it and did not keep its bytes.
-    async fn fetch_again_as_file(&self) -> Result<(), Error> {
+    async fn fetch_again_as_file(&self) {
         self.monitor.state.send_modify(|state| state.navigation.force_download = true);
         self.main.session.send("Page.reload", json!({}));
         self.wait_until(|state| state.navigation.file.is_some()).await;
         self.monitor.state.send_modify(|state| state.navigation.current = None);
+    }
+}
+
+impl<'a> Wait<'a> {
+    fn new(tab: &'a Tab, frame: &'a Frame, after: After, generation: u64) -> Self {
+        Self {
+            tab,
+            frame,
+            after,
+            generation,
+            history: History::new(after == After::Input),
+            screens_left: if after == After::Load { MAX_SCREENS } else { 0 },
+            text_before_scrolling: 0,
+            searched_for_shadow_roots: None,
+        }
+    }
+
+    async fn poll(&mut self) -> Result<Option<Settled>, Error> {
+        let Self { tab, frame, .. } = *self;
+        let is_main = frame.id == tab.main.id;
+        let status = tab.status().filter(|_| is_main).unwrap_or_default();
+        let began = Instant::now();
+        let longest_timer = self.history.longest_timer(status).as_millis();
+        let options = json!({ "longestTimer": longest_timer, "stealth": tab.monitor.stealth });
+        let probe = unless_gone(frame.run::<Probe>(isolated_world::PROBE, options).await)?;
+        let is_same_document = self.is_same_document();
+        if !is_main && (probe.is_none_or(|probe| probe.mislabelled) || !is_same_document) {
+            return Ok(Some(Settled::Finished));
+        }
+        let Some(mut probe) = probe.filter(|_| is_same_document) else { return Ok(None) };
+        let has_file = is_main && tab.monitor.state.borrow().navigation.file.is_some();
+        if has_file && self.after == After::Load && (probe.mislabelled || !probe.is_full()) {
+            return Ok(Some(Settled::Finished));
+        }
+        if probe.mislabelled {
+            tab.fetch_again_as_file().await;
+            return Ok(Some(Settled::Finished));
+        }
+        if self.may_hide_text_in_shadow_roots(&probe) {
+            let is_first_search = self.searched_for_shadow_roots.replace(Instant::now()).is_none();
+            if expose_closed_roots(frame).await? > 0 && is_first_search {
+                return Ok(None);
+            }
+        }
+
+        let (verdict, is_idle) = {
+            let state = tab.monitor.state.borrow();
+            let current = state.navigation.current.as_ref();
+            probe.loading |= is_main && current.is_some_and(|current| current.head.refreshes_soon());
+            let traffic = state.traffic(&frame.session);
+            (self.history.update(probe, status, traffic, began), probe.is_full() && !traffic.is_open())
+        };
+        if is_idle && verdict.is_none() {
+            tab.lease.prepare_spare();
+        }
+        // If nothing else is pending, scroll now, so that one quiet period covers both loading and scrolling.
+        let may_scroll = verdict.is_some() || !probe.parsing && (self.history.is_stalled() || is_idle && !probe.timers);
+        let reacts_to_scrolling = probe.scripted && probe.watches_scrolling || probe.frames;
+        if reacts_to_scrolling && may_scroll && self.scroll(&probe).await? {
+            return Ok(None);
+        }
+        if verdict.is_some() && reacts_to_scrolling {
+            self.finish_scrolling(&probe).await?;
+        }
+        Ok(verdict.filter(|_| self.is_same_document()))
+    }
+
+    /// A page with little text may have it in closed shadow roots. Searching for them is slow, so it is rationed.
+    fn may_hide_text_in_shadow_roots(&self, probe: &Probe) -> bool {
+        let is_due = self.searched_for_shadow_roots.is_none_or(|last| last.elapsed() > BUSY_POLL * 2);
+        is_due
+            && !probe.is_full()
+            && !probe.parsing
+            && !self.tab.monitor.state.borrow().traffic(&self.frame.session).is_open()
+    }
+
+    /// Returns whether the page moved.
+    async fn scroll(&mut self, probe: &Probe) -> Result<bool, Error> {
+        if self.screens_left == 0 {
+            return Ok(false);
+        }
+        if self.screens_left == MAX_SCREENS {
+            self.text_before_scrolling = probe.text;
+        }
+        let scrolled = self.frame.run(isolated_world::SCROLL_DOWN, json!(self.screens_left)).await;
+        let screens: u32 = unless_gone(scrolled)?.unwrap_or(0);
+        if screens > 0 {
+            self.screens_left = self.screens_left.saturating_sub(screens);
+            self.history.restart_quiet_period();
+        }
+        Ok(screens > 0)
+    }
+
+    async fn finish_scrolling(&self, probe: &Probe) -> Result<(), Error> {
+        if self.after == After::Load && self.screens_left < MAX_SCREENS {
+            let has_more = unless_gone(self.frame.run(isolated_world::SCROLL_BACK, Value::Null).await)? == Some(true);
+            if has_more && probe.has_grown_since(self.text_before_scrolling) {
+                self.tab.monitor.state.send_modify(|state| state.loads_more_on_scroll = true);
+            }
+        }
+        unless_gone(self.frame.run::<usize>(isolated_world::FIND_VIRTUAL_LISTS, Value::Null).await)?;
         Ok(())
+    }
+
+    /// Whether the document is unchanged and no navigation is pending. A new document starts the wait again.
+    fn is_same_document(&mut self) -> bool {
+        let (generation, is_leaving) = {
+            let navigation = &self.tab.monitor.state.borrow().navigation;
+            (navigation.generation, navigation.is_leaving())
+        };
+        let is_same = generation == self.generation;
+        if !is_same {
+            *self = Self::new(self.tab, self.frame, After::Load, generation);
+        }
+        is_same && !is_leaving
     }
 }

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::HeaderMap;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::{mpsc, watch};
@@ -15,7 +13,9 @@ use url::Url;
 use super::download::SizeLimits;
 use super::isolated_world::{self, unless_gone};
 use super::monitor::{Hop, Monitor, PageState};
-use super::navigation::{Head, explain, too_large};
+use super::navigation::explain;
+use super::readiness::POLL;
+use super::shadow_roots::expose_closed_roots;
 use super::site_state::{OriginStorage, SiteState, Stored};
 use crate::browser::cdp::{CallError, Frame};
 use crate::browser::context::Context;
@@ -26,14 +26,6 @@ use crate::error::Error;
 
 /// A browser that takes longer to make a blank page is considered unresponsive.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
-
-pub(super) const POLL: Duration = Duration::from_millis(50);
-
-/// A page with less text than this that starts a download is only there to start it.
-const DOWNLOAD_PAGE_TEXT: usize = 1000;
-
-/// How many tries a snapshot gets on one document. A navigation in mid-snapshot does not use one up.
-const SNAPSHOT_TRIES: usize = 20;
 
 /// What kind of page to open.
 #[derive(Clone, Default)]
@@ -46,31 +38,8 @@ pub struct TabOptions {
     pub state: Option<SiteState>,
     /// For a login: the page takes none of the slots that crawls wait for.
     pub long_lived: bool,
-}
-
-/// What a tab shows.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    /// The current URL, after any redirect or `history.pushState`.
-    pub url: Url,
-    /// The status of the last top-level response.
-    pub status: u16,
-    /// Its headers.
-    pub headers: HeaderMap,
-    /// The top-level URLs that were requested, the first one first.
-    pub hops: Vec<Url>,
-    /// The content.
-    pub body: Body,
-}
-
-/// The content of a [`Snapshot`].
-#[derive(Clone, Debug)]
-pub enum Body {
-    /// The rendered document, with shadow roots and same-origin frames written in place. What computed style hides
-    /// has the attribute `data-hermes-hidden`, and what it strikes through has `data-hermes-struck`.
-    Html(String),
-    /// A response that is not a page, decompressed. Audio, video and images are truncated.
-    File(Bytes),
+    /// Keep the bodies of the page's data and script responses whose URL contains one of these.
+    pub keep_responses: Vec<String>,
 }
 
 /// A page with cookies, storage and connections of its own. Dropping it frees them all.
@@ -81,7 +50,6 @@ pub struct Tab {
     context: Context,
     identity: Identity,
     restored_storage: Vec<OriginStorage>,
-    pub(super) stealth: bool,
 }
 
 impl Tab {
@@ -113,23 +81,12 @@ impl Tab {
             wait_for_images: options.load_images,
             user_agent: identity.as_override(),
             locale: identity.locale.clone(),
+            keep_responses: options.keep_responses.clone(),
+            stealth: options.stealth,
+            is_visible: lease.browser.is_visible,
         });
         monitor.attach(&main.session);
-        let tab = Self {
-            main,
-            monitor,
-            lease,
-            context,
-            identity,
-            restored_storage: state.local_storage,
-            stealth: options.stealth,
-        };
-        let app_links = json!({ "source": include_str!("scripts/app_links.js"), "worldName": isolated_world::NAME });
-        tab.main.session.send("Page.addScriptToEvaluateOnNewDocument", app_links);
-        if !options.stealth {
-            let script = json!({ "source": include_str!("scripts/timers.js") });
-            tab.main.session.send("Page.addScriptToEvaluateOnNewDocument", script);
-        }
+        let tab = Self { main, monitor, lease, context, identity, restored_storage: state.local_storage };
         // Only one window has the focus, and many pages put off their work without it.
         tab.main.session.run("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })).await?;
         Ok(tab)
@@ -193,11 +150,14 @@ impl Tab {
         self.monitor.state.borrow().navigation.current.as_ref().map(|current| current.head.url.clone())
     }
 
-    /// Waits until `selector` matches in the page, its open shadow roots or its same-origin frames. A file has no
+    /// Waits until `selector` matches in the page, its shadow roots or its same-origin frames. A file has no
     /// elements to wait for, so the answer for one is false.
     pub async fn wait_for(&self, selector: &str) -> Result<bool, Error> {
         self.unless_page_fails(async {
-            while !self.shows_only_a_file() {
+            for round in (0u64..).take_while(|_| !self.shows_only_a_file()) {
+                if round % 10 == 1 {
+                    expose_closed_roots(&self.main).await?;
+                }
                 if unless_gone(self.main.run(isolated_world::MATCHES, json!(selector)).await)? == Some(true) {
                     return Ok(true);
                 }
@@ -214,54 +174,6 @@ impl Tab {
         self.main.session.send("Emulation.setScriptExecutionDisabled", json!({ "value": true }));
         self.main.session.send("Runtime.terminateExecution", json!({}));
         self.monitor.state.send_modify(|state| state.navigation.pending = None);
-    }
-
-    /// What the tab shows, once no navigation is under way. A tab that shows nothing gives an empty page.
-    pub async fn snapshot(&self) -> Result<Snapshot, Error> {
-        #[derive(Deserialize)]
-        struct Rendered {
-            html: Option<String>,
-            text: usize,
-        }
-
-        let limit = self.monitor.limits.text;
-        self.unless_page_fails(async {
-            let mut tries = 0;
-            loop {
-                self.wait_until(|state| state.navigation.pending.is_none()).await;
-                let generation = self.monitor.state.borrow().navigation.generation;
-                let rendered = match self.url() {
-                    Some(_) => self.main.run(isolated_world::SNAPSHOT, json!(limit)).await,
-                    None => Ok(Rendered { html: Some(String::new()), text: 0 }),
-                };
-                let (current, file, hops) = {
-                    let navigation = &self.monitor.state.borrow().navigation;
-                    if navigation.generation != generation {
-                        continue;
-                    }
-                    let current = navigation.current.as_ref().map(|current| current.head.clone());
-                    (current, navigation.file.clone(), navigation.hops.clone())
-                };
-                tries += 1;
-                let rendered = if tries < SNAPSHOT_TRIES { unless_gone(rendered)? } else { Some(rendered?) };
-                let Some(Rendered { html, text }) = rendered else {
-                    sleep(POLL).await;
-                    continue;
-                };
-                let (head, body) = match (file.filter(|_| text < DOWNLOAD_PAGE_TEXT).transpose()?, html) {
-                    (Some((head, bytes)), _) if bytes.is_empty() => (head, Body::Html(String::new())),
-                    (Some((head, bytes)), _) => (head, Body::File(bytes)),
-                    (None, html) => {
-                        let head = current.unwrap_or_else(|| blank(&hops));
-                        let html =
-                            html.filter(|html| html.len() <= limit).ok_or_else(|| too_large(&head.url, limit))?;
-                        (head, Body::Html(html))
-                    }
-                };
-                return Ok(Snapshot { url: head.url, status: head.status, headers: head.headers, hops, body });
-            }
-        })
-        .await
     }
 
     /// The cookies of every site, sorted by domain, path and name. This is cheap enough to poll.
@@ -285,7 +197,8 @@ impl Tab {
             if self.url().is_some_and(|url| url.origin().ascii_serialization() == origin) {
                 let read =
                     async { Ok(unless_gone(self.main.run::<Stored>(isolated_world::STORAGE, json!([])).await)?) };
-                stored = self.unless_page_fails(read).await?.filter(|stored| stored.origin == origin);
+                // A page that has failed or was closed still has its storage.
+                stored = self.unless_page_fails(read).await.ok().flatten().filter(|stored| stored.origin == origin);
             }
             if stored.is_none() {
                 stored = self.context.local_storage(&origin).await?;
@@ -315,7 +228,7 @@ impl Tab {
     pub(super) async fn unless_page_fails<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         let failure = || {
             let state = self.monitor.state.borrow();
-            let crash = || Error::BrowserLost("the page crashed, perhaps because it ran out of memory".into());
+            let crash = || self.lease.browser.explain_crash();
             state.crashed.then(crash).or_else(|| state.navigation.failure.clone())
         };
         let failed = async {
@@ -341,10 +254,4 @@ impl Drop for Tab {
         self.main.session.forget();
         self.monitor.state.send_modify(|state| state.remote_frames.drain(..).for_each(|frame| frame.session.forget()));
     }
-}
-
-/// The response to report for a page that is no longer on a web URL, such as `about:blank`.
-fn blank(hops: &[Url]) -> Head {
-    let url = hops.last().cloned().unwrap_or_else(|| Url::parse("about:blank").expect("a valid URL"));
-    Head { url, status: 200, headers: HeaderMap::new() }
 }

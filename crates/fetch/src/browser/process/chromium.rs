@@ -4,6 +4,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, io};
@@ -19,6 +20,7 @@ use tokio_util::task::TaskTracker;
 
 use super::identity::Identity;
 use super::locate::{locate, snap_name};
+use super::memory::MemoryWatch;
 use super::profile::{Profile, forbid_crash_dumps};
 use crate::browser::{cdp::Session, config::BrowserConfig};
 use crate::error::Error;
@@ -31,8 +33,18 @@ const NO_SANDBOX: &str = "Its sandbox needs user namespaces. Allow them, or set 
 /// The only environment variables that the browser inherits. Others may contain keys and passwords.
 const INHERITED: &[&str] = &["PATH", "TZ", "TZDIR", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH"];
 
-const FLAGS: &[&str] = &[
+/// What a browser with a window needs in addition, to find the display and the input method.
+const DISPLAY_VARIABLES: &[&str] =
+    &["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE", "XMODIFIERS", "GTK_IM_MODULE"];
+
+/// A desktop with a mouse, but without a window.
+const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
+    "--screen-info={1920x1080}",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
@@ -67,11 +79,8 @@ const FLAGS: &[&str] = &[
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
-    // A desktop with a mouse.
     "--disable-blink-features=AutomationControlled",
     "--window-size=1280,1040",
-    "--screen-info={1920x1080}",
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 
 const DISABLED_FEATURES: &[&str] = &[
@@ -102,13 +111,21 @@ pub(in crate::browser) struct Chromium {
     pub session: Session,
     pub identity: Identity,
     pub path: PathBuf,
+    /// Whether it shows its pages in windows, for a person to use.
+    pub is_visible: bool,
+    pub memory: Arc<MemoryWatch>,
     unresponsive: AtomicBool,
     _stop: DropGuard,
 }
 
 impl Chromium {
     /// Starts a browser that runs until it is dropped or `stop` is cancelled. Its clean-up task is added to `tasks`.
-    pub async fn start(config: &BrowserConfig, stop: CancellationToken, tasks: &TaskTracker) -> Result<Self, Error> {
+    pub async fn start(
+        config: &BrowserConfig,
+        is_visible: bool,
+        stop: CancellationToken,
+        tasks: &TaskTracker,
+    ) -> Result<Self, Error> {
         let stop_on_drop = stop.clone().drop_guard();
         let path = locate(config.path.as_deref())?;
         let failed = |reason: &str| Error::BrowserUnavailable(format!("{} did not start: {reason}", path.display()));
@@ -122,10 +139,20 @@ impl Chromium {
         let identity = identify(&path, &profile, config).await.map_err(|reason| failed(&reason))?;
         let mut command = command(&path, &profile);
         command.args(flags(config, &profile, &identity)).env("LANGUAGE", identity.locale.replace('-', "_"));
+        if is_visible {
+            connect_to_display(&mut command).map_err(failed)?;
+        } else {
+            command.args(HEADLESS_FLAGS);
+        }
         let (mut child, session) = spawn(command).map_err(|error| failed(&error.to_string()))?;
         let stderr = tokio::spawn(read_tail(child.stderr.take().expect("standard error is piped")));
         let crash_dumps = profile.crash_dumps();
         let process = Process { group: ProcessGroup::of(&child), child, profile };
+        let memory = Arc::<MemoryWatch>::default();
+        if let Some(group) = process.group.0 {
+            let watch = Arc::clone(&memory).run(session.clone(), group);
+            tokio::spawn(session.closed().clone().run_until_cancelled_owned(watch));
+        }
         tasks.spawn(process.supervise(session.clone(), stop));
 
         match timeout(START_TIMEOUT, session.run("Browser.getVersion", json!({}))).await {
@@ -133,8 +160,19 @@ impl Chromium {
                 if let Err(error) = forbid_crash_dumps(&crash_dumps).await {
                     tracing::warn!(%error, "the browser may write crash dumps to its temporary folder");
                 }
-                close_popups(&session);
-                Ok(Self { session, identity, path, unresponsive: AtomicBool::new(false), _stop: stop_on_drop })
+                // A person may have to sign in through a pop-up window.
+                if !is_visible {
+                    close_popups(&session);
+                }
+                Ok(Self {
+                    session,
+                    identity,
+                    path,
+                    is_visible,
+                    memory,
+                    unresponsive: AtomicBool::new(false),
+                    _stop: stop_on_drop,
+                })
             }
             Ok(Err(_)) => {
                 let output = timeout(EXIT_TIMEOUT * 2, stderr).await.ok().and_then(Result::ok);
@@ -145,6 +183,15 @@ impl Chromium {
                 Err(failed(&reason))
             }
             Err(_) => Err(failed(&format!("it did not answer within {} s", START_TIMEOUT.as_secs()))),
+        }
+    }
+
+    /// The error for a page of this browser that has crashed.
+    pub fn explain_crash(&self) -> Error {
+        if self.memory.has_just_killed() {
+            Error::PageMemory
+        } else {
+            Error::BrowserLost("the page crashed, perhaps because it ran out of memory".into())
         }
     }
 
@@ -179,6 +226,18 @@ fn command(path: &Path, profile: &Profile) -> Command {
     // In its own process group, the browser can be killed with all its children, and Ctrl-C does not reach it.
     command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     command
+}
+
+fn connect_to_display(command: &mut Command) -> Result<(), &'static str> {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    if !cfg!(target_os = "macos") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+        return Err("there is no display for its window, because neither DISPLAY nor WAYLAND_DISPLAY is set");
+    }
+    // X11 looks for this file in the home folder, and the browser gets a different one.
+    command.envs(env::home_dir().map(|home| ("XAUTHORITY", home.join(".Xauthority"))));
+    command.envs(DISPLAY_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+    command.arg("--ozone-platform-hint=auto");
+    Ok(())
 }
 
 /// Asks for the version first, because workers take their `User-Agent` from a flag, and that must name the version.

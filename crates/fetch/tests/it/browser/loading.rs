@@ -87,6 +87,8 @@ async fn each_failure_has_its_own_error() {
         .serve("/closed-tls", Reply::redirect(&canary.url().replace("http:", "https:")))
         .serve("/loop", Reply::redirect("/loop"))
         .serve("/local", Reply::redirect("file:///nonexistent"))
+        .serve("/app", document("App", "", "<script>location = 'orchard://open'</script>"))
+        .serve("/long", Reply::redirect(&format!("/{}", "a".repeat(9000))))
         .serve("/hang-up", Reply::hang_up())
         .serve("/cut-page", cut("text/html"))
         .serve("/cut-file", cut("application/pdf"))
@@ -98,7 +100,9 @@ async fn each_failure_has_its_own_error() {
             (site.url("/closed"), "Blocked"),
             (site.url("/closed-tls"), "Blocked"),
             (site.url("/loop"), "Protocol"),
-            (site.url("/local"), "Protocol"),
+            (site.url("/local"), "NonWebRedirect"),
+            (site.url("/app"), "NonWebRedirect"),
+            (site.url("/long"), "Protocol"),
             (site.url("/hang-up"), "HungUp"),
             (site.url("/cut-page"), "Body"),
             (site.url("/cut-file"), "Body"),
@@ -165,6 +169,34 @@ async fn a_long_lived_page_takes_no_slot_and_outlives_recycling() {
         }
         assert_eq!(browsers.stats().restarts, 1);
         assert!(html(&read(&login, &site.url("/")).await.unwrap()).contains("Entry 8"));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn url_that_a_script_makes_too_long_is_not_reported() {
+    let site = Site::start();
+    site.serve("/", app_shell("show(''); history.replaceState(null, '', '/' + 'a'.repeat(900000))"));
+    with_browsers(async |browsers| {
+        assert_eq!(render(browsers, &site.url("/")).await.unwrap().url.as_str(), site.url("/"));
+    })
+    .await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn page_that_passes_its_memory_limit_is_closed() {
+    let site = Site::start();
+    let grow =
+        "const held = []; setInterval(() => held.length < 28 && held.push(new Uint8Array(64 << 20).fill(1)), 60)";
+    site.serve("/", app_shell(&format!("show(''); {grow}; setInterval(() => held.length == 28 && show('<hr>'), 99)")))
+        .serve("/next", article(""));
+    with_browsers(async |browsers| {
+        let tab = browsers.open(TabOptions::default()).await.unwrap();
+        tab.go_to(&site.url("/").parse().unwrap()).await.unwrap();
+        assert!(matches!(tab.wait_for("hr").await, Err(Error::PageMemory)));
+        drop(tab);
+        assert!(html(&render(browsers, &site.url("/next")).await.unwrap()).contains("Entry 8"));
     })
     .await;
 }

@@ -1,5 +1,5 @@
 // The first element that matches and that a person can see.
-function main(selector) {
+function findVisible(selector) {
   for (const element of matching(selector)) {
     if (!checkVisibility(element, { opacityProperty: true, visibilityProperty: true })) continue;
     // An element whose children all float has no height of its own.

@@ -2,11 +2,14 @@
 
 const UNREAD = /^(script|style|noscript|template|svg|select|textarea)$/;
 const LOADING_WORDS = /^\W*(loading|please wait|one moment|just a moment|redirecting|fetching)\b|^(正在|努力|拼命|数据|页面)?(加载|載入|跳转)|^请稍[候等后]|^読み込み中/i;
+const LOADING_SUFFIX = /(\bloading|加载中|載入中)\s*(\.\.\.|…)$/i;
 const LOADING_NAMES = /(^|[\s_-])(spinner|skeleton|shimmer|loader|loading)($|[\s_-])/i;
 const MAIN = 'main, [role=main], #root, #app, #__next, #__nuxt, app-root';
-// Menus and footers come with the shell, so they say nothing of whether the content has come.
-const BOILERPLATE = 'nav, aside, header, footer, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]';
 const FILE_START = /^\s*(%PDF-|PK\x03\x04|.{1,3}PNG\s+\x1a|GIF8[79]a|.{4,12}JFIF)/s;
+
+// "Loading…" is a sign, and a heading such as "Loading the van" is not.
+const saysLoading = text =>
+  LOADING_SUFFIX.test(text) || (LOADING_WORDS.test(text) && (text.length < 13 || /(\.\.|…|wait\.?)$/.test(text)));
 
 function isLoadingSign(element) {
   const role = attributeOf(element, 'role');
@@ -19,8 +22,9 @@ function isLoadingSign(element) {
   return width > 4 && height > 4 && checkVisibility(element, { opacityProperty: true, visibilityProperty: true });
 }
 
-function read() {
-  const seen = { text: 0, words: 0, digits: 0, loading: false, scripted: document.scripts.length > 0 };
+// Menus and footers come with an app's shell, so their text does not show that the content has arrived.
+function measureText() {
+  const seen = { text: 0, words: 0, digits: 0, loading: false, scripted: document.scripts.length > 0, frames: false };
   const boilerplate = new Set(document.querySelectorAll(BOILERPLATE));
   const stack = document.body ? [[document.body, true]] : [];
   while (stack.length) {
@@ -29,6 +33,7 @@ function read() {
     if (UNREAD.test(nameOf(element))) continue;
     if (!checkVisibility(element) && getComputedStyle(element).display !== 'contents') continue;
     seen.loading ||= isOwn && isLoadingSign(element);
+    seen.frames ||= /^i?frame$/.test(nameOf(element));
     const framed = frameBodyOf(element);
     if (framed) {
       stack.push([framed, isOwn]);
@@ -39,8 +44,7 @@ function read() {
       const text = typeOf(node) === Node.TEXT_NODE ? node.data.trim() : '';
       if (!text) continue;
       if (isOwn) seen.text += textLength(text);
-      // "Loading…" is a sign, and a heading such as "Loading the van" is not.
-      seen.loading ||= isOwn && text.length < 60 && LOADING_WORDS.test(text) && (text.length < 13 || /(\.\.|…|wait\.?)$/.test(text));
+      seen.loading ||= isOwn && text.length < 60 && saysLoading(text);
       for (let index = 0; index < text.length; index++) {
         const code = text.charCodeAt(index);
         if (code >= 48 && code <= 57) seen.digits = (Math.imul(seen.digits, 31) + code) >>> 0;
@@ -52,9 +56,10 @@ function read() {
 }
 
 function isMainEmpty() {
-  const places = [...document.querySelectorAll(MAIN)].filter(place => checkVisibility(place));
-  const isEmpty = place => !place.innerText?.trim() && !shadowOf(place) && !queryIn(place, 'img, iframe, canvas, video');
-  return places.length > 0 && places.every(isEmpty);
+  const containers = [...document.querySelectorAll(MAIN)].filter(container => checkVisibility(container));
+  const hasShadowRoot = container => [container, ...container.querySelectorAll('*')].some(shadowOf);
+  const isEmpty = container => !container.innerText?.trim() && !hasShadowRoot(container) && !queryIn(container, 'img, iframe, canvas, video');
+  return containers.length > 0 && containers.every(isEmpty);
 }
 
 function isRefreshDue() {
@@ -68,9 +73,29 @@ function isMislabelled() {
   return /^(rss|feed|rdf:rdf)$/.test(document.body.firstElementChild?.localName) || FILE_START.test(first?.data?.slice(0, 40) ?? '');
 }
 
-function main(longestTimer) {
+const askPage = question => !dispatchEvent(new CustomEvent('pageactivity', { cancelable: true, detail: question }));
+
+// Resolves to true once the page has no task left to run, or to false if it stays busy.
+const drainTasks = () =>
+  new Promise(done => {
+    scheduler.postTask(() => done(true), { priority: 'background' });
+    startTimer(() => done(false), 50);
+  });
+
+// What the page's scripts are waiting for. Without `activity.js`, all that shows is whether they ever set a timer.
+function activity({ longestTimer, stealth }) {
+  if (stealth) return { hidden_timers: startTimer(() => {}) > globalThis.ownTimers, callbacks: true, watches_scrolling: true };
+  return {
+    timers: askPage(longestTimer),
+    callbacks: askPage('callbacks') || document.getAnimations().length > 0,
+    watches_scrolling: askPage('scrolling'),
+  };
+}
+
+async function probe(options) {
   if (isMislabelled()) return { mislabelled: true };
-  const seen = read();
+  const isDrained = await drainTasks();
+  const seen = measureText();
   return {
     ...seen,
     // A long article beside an empty mount point is a page with a widget, not a shell.
@@ -78,6 +103,7 @@ function main(longestTimer) {
     loading: seen.loading || isRefreshDue(),
     parsing: document.readyState === 'loading',
     truncated: document.readyState === 'complete' && performance.getEntriesByType('navigation')[0]?.domContentLoadedEventStart === 0,
-    timers: !dispatchEvent(new CustomEvent('pendingtimers', { cancelable: true, detail: longestTimer })),
+    busy: !isDrained || document.readyState !== 'complete',
+    ...activity(options),
   };
 }

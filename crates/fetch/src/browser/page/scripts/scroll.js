@@ -1,37 +1,36 @@
-// Scrolls down by at most `screens`, and says by how many it did. Zero screens means back to the top.
+// Scrolls a page, so that content that loads when it comes into view does load.
+
+const hasRoomToScroll = element => element.scrollHeight > element.clientHeight + 50;
+const isAtEnd = scroller => scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 2;
+const isScrollingPane = element => hasRoomToScroll(element) && /auto|scroll/.test(getComputedStyle(element).overflowY);
+const scrollTo = (scroller, top) => scroller.scrollTo({ top, behavior: 'instant' });
 
 // Many apps fill the window and scroll a pane inside it.
-function scroller() {
-  const hasMore = element => element.scrollHeight > element.clientHeight + 50;
+function mainScroller() {
   const page = document.scrollingElement;
-  if (page && hasMore(page)) return page;
-  let element = document.elementFromPoint(innerWidth * 0.6, innerHeight / 2);
-  for (let depth = 0; element && depth < 200; depth++, element = element.parentElement) {
-    if (hasMore(element) && /auto|scroll/.test(getComputedStyle(element).overflowY)) return element;
-  }
-  return null;
+  if (page && hasRoomToScroll(page)) return page;
+  const middle = document.elementFromPoint(innerWidth * 0.6, innerHeight / 2);
+  return (middle && [...ancestorsOf(middle)].find(isScrollingPane)) ?? null;
 }
 
-// Observers of what is in view are told just after a frame has been drawn.
-const nextFrame = () =>
-  new Promise(done => {
-    requestAnimationFrame(() => setTimeout(done));
-    setTimeout(done, 250);
-  });
-
-async function main(screens) {
-  const pane = scroller();
-  if (!pane) return 0;
-  if (screens === 0) {
-    pane.scrollTo({ top: 0, behavior: 'instant' });
-    await nextFrame();
-  }
+// Scrolls down by at most `screens`, and returns by how many it did.
+async function scrollDown(screens, scroller = mainScroller()) {
   let moved = 0;
-  for (; moved < screens; moved++) {
-    const before = pane.scrollTop;
-    pane.scrollBy({ top: Math.min(pane.clientHeight, innerHeight), behavior: 'instant' });
-    if (pane.scrollTop - before < 1) break;
+  for (; scroller && moved < screens; moved++) {
+    const before = scroller.scrollTop;
+    scrollTo(scroller, before + Math.min(scroller.clientHeight, innerHeight));
+    if (scroller.scrollTop - before < 1) break;
     await nextFrame();
   }
   return moved;
+}
+
+// Returns whether any of the page was left below the point that scrolling had reached.
+async function scrollBack() {
+  const scroller = mainScroller();
+  if (!scroller) return false;
+  const hadMore = !isAtEnd(scroller);
+  scrollTo(scroller, 0);
+  await nextFrame();
+  return hadMore;
 }

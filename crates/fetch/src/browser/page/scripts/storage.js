@@ -1,5 +1,5 @@
 // Stores the given items, and gives all that this origin then has.
-function main(given) {
+function exchangeStorage(given) {
   for (const [key, value] of given) localStorage.setItem(key, value);
   const keys = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index)).sort();
   const items = keys.map(key => [key, localStorage.getItem(key)]);

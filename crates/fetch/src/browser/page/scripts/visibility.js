@@ -6,12 +6,19 @@ const elementsIn = element => Element.prototype.querySelectorAll.call(element, '
 const isClear = colour => /^rgba\(.*, 0\)$|\/ 0\)$/.test(colour);
 const hasOwnText = element => [...childNodesOf(element)].some(node => typeOf(node) === Node.TEXT_NODE && node.data.trim());
 
-// What hides an element together with all that is in it.
-function isConcealed(element, style, view) {
-  if (style.display === 'none' || style.contentVisibility === 'hidden') return true;
-  if (style.display === 'contents') return false;
-  if (Number(style.opacity) < 0.02 && !fadesIn(element, style)) return true;
+// Whether an element is hidden together with everything in it. The result names the method: '' if it is not rendered,
+// 'transparent', or 'clipped' as text for screen readers is. It is null if the element is visible.
+function concealmentOf(element, style, context) {
+  if (style.display === 'none' || style.contentVisibility === 'hidden') return '';
+  if (style.display === 'contents') return null;
+  if (Number(style.opacity) < 0.02 && !fadesIn(element, style)) return 'transparent';
+  if (!isOutOfSight(element, style, context)) return null;
+  // A panel that is collapsed to no height keeps its width.
+  const box = boxOf(element);
+  return box.height <= 1 && box.width > 1 && style.position !== 'absolute' ? '' : 'clipped';
+}
 
+function isOutOfSight(element, style, { view, inList }) {
   const isPositioned = style.position === 'absolute' || style.position === 'fixed';
   const clips = /hidden|clip/.test(style.overflowX + style.overflowY) && style.display !== 'inline';
   const isShifted = [style.left, style.top, style.marginLeft, style.marginTop].some(length => parseFloat(length) < -FAR / 5);
@@ -26,7 +33,8 @@ function isConcealed(element, style, view) {
   if (isCutAway || (hasNoSize && (clips || /^matrix\(0, 0, 0, 0/.test(style.transform)))) {
     return !isScreenReaderAlternative(element) && !hasPositionedContent(element, style, isCutAway);
   }
-  const isOffPage = box.right + view.scrollX < 0 || box.bottom + view.scrollY < 0 || parseFloat(style.left) > FAR;
+  const isAbove = !inList && box.bottom + view.scrollY < 0;
+  const isOffPage = box.right + view.scrollX < 0 || isAbove || parseFloat(style.left) > FAR;
   // The slides of a carousel are off the page too, but a person can bring them in.
   return isOffPage && (isShifted || (isPositioned && !hasSimilarSibling(element)));
 }
@@ -49,7 +57,7 @@ function isScreenReaderAlternative(element) {
 // A box with no size does not clip descendants that are positioned relative to something outside it.
 function hasPositionedContent(element, style, isCutAway) {
   const escapes = style.position === 'static' ? /absolute|fixed/ : /fixed/;
-  const children = [...childNodesOf(element)].filter(node => typeOf(node) === Node.ELEMENT_NODE);
+  const children = childElementsOf(element);
   return !isCutAway && children.some(child => escapes.test(getComputedStyle(child).position));
 }
 
