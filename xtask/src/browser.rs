@@ -24,7 +24,7 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
-    /// Time a warm crawl of a Vue app, beside Playwright. It needs node and npm
+    /// Time a warm crawl of a Vue app, beside a bare navigation and Playwright. It needs node and npm
     Race {
         /// How many times each reads the app
         #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
