@@ -128,6 +128,7 @@ set_up_tests() {
     want bubblewrap have bwrap
     want util-linux have prlimit
     want procps have ps
+    want xvfb have Xvfb
   fi
   install_missing
   python_tool moto moto_server 'moto[s3]==5.2.1' flask flask-cors

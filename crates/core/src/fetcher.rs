@@ -1,14 +1,17 @@
 //! Turns a [`Plan`] into a [`Capture`]: tries the tiers in order, and escalates only as far as the page needs.
 //!
 //! `http` and `browser` make one attempt each, `parse` parses what they received and runs the detector, and
-//! `escalation` decides what happens next. This file does the I/O between those steps.
+//! `escalation` decides what happens next. This file does the I/O between those steps. `browser` waits for a page with
+//! `renderer`, and acts on it with `actions`.
 
+mod actions;
 mod attempt;
 mod browser;
 mod escalation;
 mod http;
 mod login_wall;
 mod parse;
+mod renderer;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -111,7 +114,7 @@ impl Fetcher {
         {
             match self.escalate(fetch, learned).await {
                 // Another process may have learned the tier, with a browser that this one lacks.
-                Err(failure) if failure.kind == FailureKind::BrowserUnavailable => {}
+                Err(failure) if failure.kind == FailureKind::BrowserUnavailable && !plan.options.has_acted() => {}
                 result => return result,
             }
         }
@@ -126,8 +129,11 @@ impl Fetcher {
             |tier: &Tier| (first..=plan.highest_tier()).contains(tier) && permit.cooldowns.allow(*tier).is_ok();
         let mut escalation = Escalation::new(Tier::ALL.into_iter().filter(is_allowed));
         let ending = loop {
-            let (tier, began) = (escalation.tier(), Instant::now());
-            let result = self.attempt(fetch, tier, escalation.is_last()).await;
+            let began = Instant::now();
+            let result = self.attempt(fetch, &escalation).await;
+            if plan.options.has_acted() {
+                escalation.stop_at_this_tier();
+            }
             let ending = escalation.record(result, began.elapsed(), !permit.deadline.left().is_zero());
             (self.observer)(Event::Attempted(escalation.attempts.last().expect("an attempt was just recorded")));
             match ending {
@@ -155,10 +161,24 @@ impl Fetcher {
     }
 
     /// Fetches the page at one tier.
-    async fn attempt(&self, fetch: Fetch<'_>, tier: Tier, is_last: bool) -> Result<Capture, AttemptError> {
+    async fn attempt(&self, fetch: Fetch<'_>, escalation: &Escalation) -> Result<Capture, AttemptError> {
+        let (tier, is_last) = (escalation.tier(), escalation.is_last());
+        let follows_interstitial = escalation.has_seen_interstitial();
         let Fetch { plan, permit, session, stale } = fetch;
         let (hosts, extractor, sites, timeout) = (&*self.hosts, &*self.extractor, &self.sites, self.timeouts.of(tier));
-        let context = AttemptContext { plan, permit, session, stale, hosts, extractor, sites, tier, is_last, timeout };
+        let context = AttemptContext {
+            plan,
+            permit,
+            session,
+            stale,
+            hosts,
+            extractor,
+            sites,
+            tier,
+            is_last,
+            follows_interstitial,
+            timeout,
+        };
         if !permit.holds(host_of(&plan.url)) {
             context.admit(&plan.url).await?;
         }

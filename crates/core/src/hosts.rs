@@ -2,6 +2,7 @@
 //!
 //! Every request needs a [`Permit`], which [`Hosts::acquire`] gives out.
 
+mod clearances;
 mod cooldowns;
 mod fair_semaphore;
 mod permit;
@@ -17,6 +18,7 @@ use hermes_fetch::{HttpClient, Purpose};
 use hermes_store::Store;
 use url::Url;
 
+use self::clearances::Clearances;
 pub use self::cooldowns::CooldownLengths;
 use self::cooldowns::Cooldowns;
 pub(crate) use self::cooldowns::{ActiveCooldowns, CooldownReason};
@@ -43,6 +45,7 @@ pub(crate) struct HostsConfig {
 }
 
 pub(crate) struct Hosts {
+    pub clearances: Clearances,
     store: Store,
     slots: Arc<Slots>,
     cooldowns: Arc<Cooldowns>,
@@ -63,7 +66,16 @@ impl Hosts {
         let slots = Arc::new(Slots::new(config.slots, store.clone()));
         let cooldowns = Arc::new(Cooldowns::new(config.cooldowns, store.clone()));
         let client = SubrequestClient::new(http, Arc::clone(&slots), Arc::clone(&cooldowns), config.http_timeout);
-        Self { store, slots, cooldowns, robots: Robots::new(config.http_timeout), client, sites, observer }
+        Self {
+            clearances: Clearances::new(),
+            store,
+            slots,
+            cooldowns,
+            robots: Robots::new(config.http_timeout),
+            client,
+            sites,
+            observer,
+        }
     }
 
     /// The number of requests that are waiting for a slot.

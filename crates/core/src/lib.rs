@@ -19,13 +19,13 @@ mod types;
 pub use extract::{Extractor, Limits, Worker, run_worker};
 pub use fetcher::TierTimeouts;
 pub use hosts::{CooldownLengths, SlotLimits};
-pub use login::{Background, Drawing, Repeat};
+pub use login::{Background, Drawing, LoginWindow, Repeat};
 pub use map::{ListedPage, MapOptions, SiteMap};
 pub use results::{DOCUMENT_FILE, ResultFile, Text, View};
 pub use scrape::fair_shares;
 pub use service::{Config, Crawler, Load};
 pub use sessions::{Export, KEY_FILE, MAX_EXPORT_BYTES, SessionConfig};
 pub use types::{
-    Attempt, Changes, Content, Event, Failure, FailureKind, Observer, Outcome, PageData, SavedImage, ScrapeOptions,
-    ScrapedPage, Tier, echo, host_of, parse_host, parse_url,
+    ActionReport, Actions, Attempt, Changes, Content, Event, Failure, FailureKind, Observer, Outcome, PageData,
+    SavedImage, ScrapeOptions, ScrapedPage, Tier, echo, host_of, parse_host, parse_url,
 };

@@ -3,7 +3,7 @@
 //!
 //! The methods here only read and write a login's row. A background `watcher` holds its page. The watcher finds the QR code
 //! with `finder` and `qr`, and looks for challenges with `blockers`. The pure `stage` and `state` make the decisions, and
-//! `proof` checks that somebody really signed in.
+//! `proof` checks that somebody really signed in. `window` is the other way to sign in: by hand, in a visible browser.
 
 mod blockers;
 mod finder;
@@ -12,6 +12,7 @@ mod qr;
 mod stage;
 mod state;
 mod watcher;
+mod window;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,6 +24,7 @@ use tokio::time::{Instant, sleep_until};
 
 pub use self::qr::{Background, Drawing};
 use self::watcher::Watcher;
+pub use self::window::LoginWindow;
 use crate::sessions::Sessions;
 use crate::sites::{Login, Site, Sites};
 use crate::types::{Failure, FailureKind};
@@ -107,6 +109,12 @@ impl Logins {
         ))
     }
 
+    /// Opens `url` in a visible browser.
+    pub async fn open_window(&self, url: &str) -> Result<LoginWindow, Failure> {
+        let (sessions, store) = (Arc::clone(&self.sessions), self.store.clone());
+        LoginWindow::open(&parse_url(url)?, self.browsers.with_windows(), &self.sites, sessions, store).await
+    }
+
     /// Ends a login that is slow to show a code. Its caller never learns the id, so could not cancel it.
     async fn time_out(&self, row: &LoginRow) -> Failure {
         let cause = format!("The login page of {} showed no QR code in time. Try again.", row.domain);
@@ -167,7 +175,8 @@ impl Logins {
         found.ok_or_else(|| {
             let known = logins().flat_map(|(site, _)| &site.domains).map(String::as_str).collect::<Vec<_>>().join(", ");
             let cause = format!("no QR login is known for {}, only for: {known}", host_of(&url));
-            Failure::new(FailureKind::LoginInitFailed, cause).noting("SITES_FILE can add one")
+            Failure::new(FailureKind::LoginInitFailed, cause)
+                .noting("SITES_FILE can add one, and `hermes-crawler login --window URL` works for any site")
         })
     }
 }

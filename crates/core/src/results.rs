@@ -99,6 +99,7 @@ impl Results {
             document: text.into(),
             screenshot: capture.screenshot,
             images: plan.options.save_images.then(|| images.iter().map(|file| file.image.clone()).collect()),
+            data_urls: capture.observed.data_urls.into_iter().map(String::from).collect(),
             validators: capture.validators,
             no_store: capture.no_store,
             data: PageData {

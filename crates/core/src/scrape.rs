@@ -5,6 +5,7 @@
 
 mod batch;
 mod images;
+mod more;
 mod plan;
 mod series;
 mod single_flight;
@@ -90,6 +91,7 @@ impl Scraper {
             Ok(outcome) => outcome,
             Err(failure) => {
                 let key = ResultKey { caller: options.caller.clone(), ..ResultKey::default() };
+                let failure = failure.after_actions(options.actions.as_ref());
                 self.results.save_failure(&source_url, &key, failure, &Deadline::fixed(deadline - RETURN_TIME)).await
             }
         };
@@ -134,6 +136,7 @@ impl Scraper {
                 Body::Page(_) | Body::Empty => {}
             }
             let mut document = self.extractor.extract(&mut capture, plan).await?;
+            more::report(&capture, &mut document);
             let images = images::download(&self.hosts, &permit, plan, &capture, &mut document, earlier_images).await;
             Ok(Some(Extracted { capture, document, images, pages: Vec::new() }))
         };
@@ -146,7 +149,7 @@ impl Scraper {
     async fn read_series(&self, plan: &Plan, first: Extracted, deadline: &Deadline) -> Extracted {
         let mut series = Series::new(&plan.url, first, plan.options.max_pages, self.extractor.limits().markdown);
         while let Some(url) = series.next_url() {
-            let options = ScrapeOptions { screenshot: false, ..plan.options.clone() };
+            let options = ScrapeOptions { screenshot: false, actions: None, ..plan.options.clone() };
             let plan = Arc::new(Plan { url, options, missing_session: None, ..plan.clone() });
             let reading = Box::pin(self.read_page(&plan, None, series.image_count(), deadline));
             match deadline.before(FINISH_TIME / 2).bound(reading).await {
@@ -216,7 +219,7 @@ impl Scraper {
             Cached::Stale(outcome) => self.pipeline(&plan, Some(outcome), &deadline).await,
             Cached::Miss => self.pipeline(&plan, None, &deadline).await,
         };
-        let outcome = match result {
+        let outcome = match result.map_err(|failure| failure.after_actions(plan.options.actions.as_ref())) {
             Ok(outcome) => outcome,
             Err(failure) => self.results.save_failure(&plan.source_url, &plan.key, failure, &deadline).await,
         };

@@ -16,7 +16,7 @@ pub use self::config::Config;
 use crate::extract::Extractor;
 use crate::fetcher::Fetcher;
 use crate::hosts::{Hosts, HostsConfig};
-use crate::login::{Logins, Repeat};
+use crate::login::{LoginWindow, Logins, Repeat};
 use crate::map::{MapOptions, Mapper, SiteMap};
 use crate::results::{ResultFile, Results, ResultsConfig, Text, View, Viewer};
 use crate::scrape::{Planner, Scraper, SingleFlight, concurrently};
@@ -69,7 +69,12 @@ impl Crawler {
             Arc::new(Results::new(ResultsConfig { cache_ttl, result_ttl, max_inline_bytes, limits }, store.clone()));
         let sessions = Arc::new(Sessions::new(&config.sessions, store.clone(), &config.store.data_dir));
         let scraper = Arc::new(Scraper {
-            planner: Planner { store: store.clone(), sessions: sessions.clone(), locale },
+            planner: Planner {
+                store: store.clone(),
+                sessions: sessions.clone(),
+                locale,
+                allows_session_actions: config.sessions.allows_actions,
+            },
             single_flight: SingleFlight::default(),
             hosts: hosts.clone(),
             fetcher: Fetcher {
@@ -170,6 +175,11 @@ impl Crawler {
     /// Begins a login to the site of `url`, and waits for its QR code.
     pub async fn begin_login(&self, url: &str, caller: &str, repeat: Repeat) -> Result<LoginRow, Failure> {
         self.0.logins.begin(url, caller, repeat).await
+    }
+
+    /// Opens `url` in a visible browser, in which the user can sign in or solve a captcha.
+    pub async fn open_login_window(&self, url: &str) -> Result<LoginWindow, Failure> {
+        self.0.logins.open_window(url).await
     }
 
     /// The current state of one of the caller's logins.

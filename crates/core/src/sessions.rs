@@ -41,6 +41,8 @@ pub struct SessionConfig {
     pub ttl: Duration,
     /// How many logins may be open at once, on all replicas together.
     pub max_open_logins: u32,
+    /// Whether a call may act on a page while it is signed in.
+    pub allows_actions: bool,
 }
 
 /// A session that has been decrypted for one fetch.

@@ -1,5 +1,6 @@
 //! The plain data that the parts of the crawler pass to each other.
 
+mod actions;
 mod capture;
 mod deadline;
 mod event;
@@ -11,6 +12,7 @@ mod request;
 mod url;
 mod verdict;
 
+pub use self::actions::{ActionReport, Actions};
 pub use self::capture::Content;
 pub(crate) use self::capture::{Body, Capture, Extracted};
 pub(crate) use self::deadline::Deadline;

@@ -4,6 +4,7 @@
 
 pub mod arguments;
 pub mod crawl;
+pub mod interact;
 pub mod limit;
 pub mod login;
 pub mod map;
@@ -27,6 +28,7 @@ pub const TOOLS: &[Tool] = &[
     crawl::CRAWL_URL,
     read::READ_CRAWL_RESULT,
     crawl::CRAWL_URLS,
+    interact::INTERACT_WITH_PAGE,
     map::MAP_SITE,
     login::BEGIN_LOGIN,
     login::POLL_LOGIN,
@@ -41,6 +43,7 @@ pub const INSTRUCTIONS: &str = "\
 Reads public web pages and documents as Markdown.
 - For one URL, call crawl_url with only `url`. It uses a browser when the page needs one. For several URLs, call \
 crawl_urls. To list a site's pages, call map_site.
+- If `omitted` has `more`, pass `expand`. To click, search or filter on a page, call interact_with_page.
 - To find one fact in a long page, pass `query`. If `markdown` is null, the page is long: use `excerpt`, then call \
 read_crawl_result with `next_offset` or an `outline` entry's offset. It does not fetch the page again.
 - Check `status` first. SUCCESS: use the text. PARTIAL: text may be missing, and `warnings` says why. Otherwise follow \

@@ -130,6 +130,7 @@ fn read_config(env: &mut Reader) -> Config {
             secret: env.optional(PROFILE_ENCRYPTION_KEY, secret),
             ttl: env.get(PROFILE_TTL_SECONDS, positive_seconds),
             max_open_logins: env.get(MAX_ACTIVE_PROFILES, count) as u32,
+            allows_actions: env.get(ALLOW_SESSION_ACTIONS, boolean),
         },
         slots: SlotLimits {
             global: env.get(MAX_CONCURRENCY, count),

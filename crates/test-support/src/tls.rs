@@ -15,7 +15,7 @@ use btls::nid::Nid;
 use btls::pkey::{PKey, Private};
 use btls::ssl::{AlpnError, NameType, Ssl, SslAcceptor, SslMethod, select_next_proto};
 use btls::x509::extension::{BasicConstraints, SubjectAlternativeName};
-use btls::x509::{X509, X509Name};
+use btls::x509::{X509, X509Extension, X509Name};
 use bytes::Bytes;
 use http2::server::SendResponse;
 use tempfile::TempDir;
@@ -25,7 +25,7 @@ use tokio::sync::oneshot;
 use tokio_btls::SslStream;
 use tokio_util::io::InspectReader;
 
-use crate::Site;
+use crate::{Reply, Site};
 
 type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -40,6 +40,8 @@ pub enum Certificate {
     WrongName,
     /// The authority did not sign it.
     SelfSigned,
+    /// An intermediate authority signed it. The site does not send that certificate, but names a URL for it.
+    WithoutIntermediate,
 }
 
 /// The HTTP versions that a [`TlsSite`] speaks.
@@ -87,8 +89,18 @@ impl TlsSite {
     }
 
     fn try_start(domains: &[&str], certificate: Certificate, speaks: Speaks) -> Fallible<Self> {
+        let site = Site::start();
         let authority = Identity::issue("Orchard test authority", &[], None, 30)?;
-        let issuer = (certificate != Certificate::SelfSigned).then_some(&authority);
+        let mut intermediate = Identity::issue("Orchard test intermediate", &[], Some(&authority), 30)?;
+        let issuer = match certificate {
+            Certificate::SelfSigned => None,
+            Certificate::WithoutIntermediate => {
+                site.serve("/issuer.cer", Reply::typed("application/pkix-cert", intermediate.certificate.to_der()?));
+                intermediate.url = Some(site.url("/issuer.cer"));
+                Some(&intermediate)
+            }
+            _ => Some(&authority),
+        };
         let days = if certificate == Certificate::Expired { -1 } else { 30 };
         let server = Identity::issue("Orchard test server", domains, issuer, days)?;
 
@@ -102,7 +114,6 @@ impl TlsSite {
         let protocols: &[u8] = if speaks == Speaks::Http1 { b"\x08http/1.1" } else { b"\x02h2\x08http/1.1" };
         acceptor.set_alpn_select_callback(|_, offered| select_next_proto(protocols, offered).ok_or(AlpnError::NOACK));
 
-        let site = Site::start();
         let connections = Arc::default();
         let front =
             Front { acceptor: acceptor.build(), speaks, site_port: site.port(), connections: Arc::clone(&connections) };
@@ -153,6 +164,8 @@ impl Deref for TlsSite {
 struct Identity {
     certificate: X509,
     key: PKey<Private>,
+    /// Where the certificate can be downloaded. The certificates that it signs name this.
+    url: Option<String>,
 }
 
 impl Identity {
@@ -184,8 +197,12 @@ impl Identity {
             names.ip("127.0.0.1").build(&builder.x509v3_context(None, None))?
         };
         builder.append_extension(&extension)?;
+        if let Some(url) = issuer.and_then(|issuer| issuer.url.as_ref()) {
+            let access = X509Extension::new_nid(None, None, Nid::INFO_ACCESS, &format!("caIssuers;URI:{url}"))?;
+            builder.append_extension(&access)?;
+        }
         builder.sign(issuer.map_or(&key, |issuer| &issuer.key), MessageDigest::sha256())?;
-        Ok(Self { certificate: builder.build(), key })
+        Ok(Self { certificate: builder.build(), key, url: None })
     }
 }
 

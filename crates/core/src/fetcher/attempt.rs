@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hermes_fetch::browser::SiteState;
 use url::Url;
 
 use crate::detect::detect_hop;
@@ -29,6 +30,8 @@ pub(super) struct AttemptContext<'a> {
     pub tier: Tier,
     /// Whether no tier follows this one.
     pub is_last: bool,
+    /// Whether a lower tier was shown an interstitial.
+    pub follows_interstitial: bool,
     /// The tier's own time limit.
     pub timeout: Duration,
 }
@@ -37,6 +40,8 @@ pub(super) struct AttemptContext<'a> {
 pub(super) enum AttemptError {
     /// The site stalled or closed the connection before it responded, as some bot defences do. A higher tier may succeed.
     Stalled(Failure),
+    /// The HTTP tier rejects what a browser may accept: an incomplete certificate chain, or malformed HTTP.
+    NeedsBrowser(Failure),
     /// A cooldown blocks this tier at a redirect's target, but not the highest tier.
     Cooldown(Failure),
     /// Every tier would fail in the same way, unless the cause is a selector that matched nothing.
@@ -53,12 +58,23 @@ impl From<hermes_fetch::Error> for AttemptError {
     fn from(error: hermes_fetch::Error) -> Self {
         match error {
             hermes_fetch::Error::HungUp(_) => Self::Stalled(error.into()),
+            hermes_fetch::Error::UnknownIssuer(_) | hermes_fetch::Error::MalformedResponse(_) => {
+                Self::NeedsBrowser(error.into())
+            }
             _ => Self::Failed(error.into()),
         }
     }
 }
 
 impl AttemptContext<'_> {
+    /// The state that the attempt starts with: the session's, or else the cookies of an interstitial that cleared.
+    pub fn site_state(&self) -> SiteState {
+        self.session.map(Session::state).unwrap_or_else(|| {
+            let cookies = self.hosts.clearances.cookies(&self.plan.options.caller, host_of(&self.plan.url));
+            SiteState { cookies, ..SiteState::default() }
+        })
+    }
+
     /// The time by which an attempt that starts now must end. Time for converting and storing is already set aside.
     pub fn budget(&self) -> Deadline {
         self.permit.deadline.within(self.timeout)

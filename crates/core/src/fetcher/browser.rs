@@ -1,28 +1,20 @@
-//! The browser and stealth tiers: they wait in a live page until the detector gives a final verdict.
+//! One attempt at the browser or stealth tier: load the page, act on it, expand it, and say what the result lacks.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use hermes_fetch::HeaderMap;
-use hermes_fetch::browser::{self, Browsers, Hop, Settled, Tab, TabOptions};
-use hermes_markdown::Selector;
+use hermes_fetch::browser::{Browsers, Expansion, Hop, Settled, TabOptions};
 use tokio::sync::mpsc::Receiver;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
+use super::actions;
 use super::attempt::{AttemptContext, AttemptError};
-use super::parse::{RawBody, Received, parse};
-use crate::sessions::Session;
+use super::renderer::{RenderError, Renderer, Waited};
 use crate::types::{Body, Capture, Deadline, Failure, FailureKind, Tier, Verdict, host_of};
 
 /// The limit on redirects, refreshes and navigations by script together. A page that exceeds it is in a loop.
 const MAX_HOPS: usize = 20;
-/// An interstitial that lasts longer than this is waiting for a person.
-const INTERSTITIAL_TIMEOUT: Duration = Duration::from_secs(30);
-const INTERSTITIAL_POLL: Duration = Duration::from_millis(400);
-/// A page with less text than this may still be the interstitial, with other wording.
-const CLEARED_BYTES: usize = 500;
-/// How long the rest of a page may take to settle once `wait_for` has matched.
-const SETTLE_AFTER_MATCH: Duration = Duration::from_secs(3);
+/// Each action may add a navigation and its redirects.
+const MAX_HOPS_PER_ACTION: usize = 5;
 /// The time for reading a session's cookies after the tier has used all of its own.
 const COOKIE_READ_TIME: Duration = Duration::from_millis(300);
 
@@ -30,30 +22,15 @@ pub(super) async fn attempt(browsers: &Browsers, context: &AttemptContext<'_>) -
     let done_by = context.budget();
     let mut result = attempt_in_new_tab(browsers, context, &done_by).await;
     // A browser crash ends every open page, whichever of them caused it, so try once more.
-    if let Err(RenderError::Browser(hermes_fetch::Error::BrowserLost(_))) = result {
+    if matches!(result, Err(RenderError::Browser(hermes_fetch::Error::BrowserLost(_))))
+        && !context.plan.options.has_acted()
+    {
         result = attempt_in_new_tab(browsers, context, &done_by).await;
     }
     result.map_err(|error| match error {
         RenderError::Browser(error) => error.into(),
         RenderError::Attempt(error) => error,
     })
-}
-
-enum RenderError {
-    Browser(hermes_fetch::Error),
-    Attempt(AttemptError),
-}
-
-impl From<hermes_fetch::Error> for RenderError {
-    fn from(error: hermes_fetch::Error) -> Self {
-        Self::Browser(error)
-    }
-}
-
-impl From<Failure> for RenderError {
-    fn from(failure: Failure) -> Self {
-        Self::Attempt(failure.into())
-    }
 }
 
 async fn attempt_in_new_tab(
@@ -64,16 +41,16 @@ async fn attempt_in_new_tab(
     let options = TabOptions {
         stealth: context.tier == Tier::Stealth,
         load_images: context.plan.options.screenshot,
-        state: context.session.map(Session::state),
-        long_lived: false,
+        state: Some(context.site_state()),
+        ..TabOptions::default()
     };
     let tab = done_by.bound(browsers.open(options)).await;
-    let tab = tab.ok_or_else(|| timed_out("no browser page became free in time"))??;
+    let tab = tab.ok_or_else(|| Failure::new(FailureKind::Timeout, "no browser page became free in time"))??;
     let hops = tab.review_hops();
-    let renderer = Renderer { context, done_by, tab: &tab, interstitial_hop: AtomicUsize::new(0) };
+    let renderer = Renderer::new(context, done_by, &tab);
     let result = tokio::select! {
-        capture = renderer.render() => capture,
-        stopped = renderer.review(hops) => stopped,
+        capture = render(&renderer) => capture,
+        stopped = review(context, hops) => stopped,
     };
     // Cookies come from the browser process, so they can be read even if the page is stuck or was stopped.
     if let Some(session) = context.session
@@ -84,191 +61,133 @@ async fn attempt_in_new_tab(
     result
 }
 
-fn timed_out(cause: &str) -> Failure {
-    Failure::new(FailureKind::Timeout, cause)
+/// Checks each top-level navigation before it is sent. Returns only to end the attempt.
+async fn review(context: &AttemptContext<'_>, mut hops: Receiver<Hop>) -> Result<Capture, RenderError> {
+    let actions = context.plan.options.actions.as_ref().map_or(0, |actions| actions.total());
+    let max_hops = MAX_HOPS + MAX_HOPS_PER_ACTION * actions;
+    for _ in 0..max_hops {
+        let Some(hop) = hops.recv().await else { break };
+        match context.check_hop(&hop.from, hop.from_status, &hop.url).await.map_err(RenderError::Attempt)? {
+            Some(wall) => return Ok(wall),
+            None => hop.allow(),
+        }
+    }
+    hops.recv().await;
+    Err(Failure::new(FailureKind::BrokenSite, format!("the page navigated more than {max_hops} times")).into())
 }
 
-struct Renderer<'a> {
-    context: &'a AttemptContext<'a>,
-    done_by: &'a Deadline,
-    tab: &'a Tab,
-    /// The last top-level request, counted from 1, that showed an interstitial.
-    interstitial_hop: AtomicUsize,
-}
+async fn render(renderer: &Renderer<'_>) -> Result<Capture, RenderError> {
+    let Renderer { context, done_by, tab, .. } = *renderer;
+    let (url, options) = (&context.plan.url, &context.plan.options);
+    let stalled = || RenderError::Attempt(AttemptError::Stalled(Failure::no_response(host_of(url))));
+    context.wait_for_response(done_by, tab.go_to(url)).await.ok_or_else(stalled)??;
 
-/// How a wait for the page ended.
-#[derive(Clone, Copy, PartialEq)]
-enum Waited {
-    /// The page settled. If there is a `wait_for`, it has not matched.
-    Settled(Settled),
-    Matched,
-    OutOfTime,
-}
-
-impl Renderer<'_> {
-    /// Checks each top-level navigation before it is sent. Returns only to end the attempt.
-    async fn review(&self, mut hops: Receiver<Hop>) -> Result<Capture, RenderError> {
-        for _ in 0..MAX_HOPS {
-            let Some(hop) = hops.recv().await else { break };
-            match self.context.check_hop(&hop.from, hop.from_status, &hop.url).await.map_err(RenderError::Attempt)? {
-                Some(wall) => return Ok(wall),
-                None => hop.allow(),
-            }
-        }
-        hops.recv().await;
-        Err(Failure::new(FailureKind::BrokenSite, format!("the page navigated more than {MAX_HOPS} times")).into())
+    let (mut capture, mut waited) = renderer.capture_after_load().await?;
+    keep_clearance(renderer, &capture).await;
+    if let Some(actions) = &options.actions {
+        (capture, waited) = actions::perform(renderer, actions, (capture, waited)).await?;
     }
-
-    async fn render(&self) -> Result<Capture, RenderError> {
-        let Self { context, done_by, tab, .. } = *self;
-        let url = &context.plan.url;
-        let stalled = || RenderError::Attempt(AttemptError::Stalled(Failure::no_response(host_of(url))));
-        context.wait_for_response(done_by, tab.go_to(url)).await.ok_or_else(stalled)??;
-
-        let (mut capture, waited) = self.final_capture().await?;
-        self.report_incomplete(&mut capture, waited)?;
-        if capture.has_body() {
-            self.add_screenshot(&mut capture).await;
-            if let Some(session) = context.session
-                && let Some(Ok(state)) = done_by.bound(tab.site_state(|_| true)).await
-            {
-                session.renew(state);
-            }
-        }
-        Ok(capture)
+    if options.expand && waited != Waited::OutOfTime && capture.verdict.is_readable() {
+        capture = expand(renderer, capture).await?;
     }
-
-    /// Waits for the page and captures it, and repeats that while more content can be expected.
-    async fn final_capture(&self) -> Result<(Capture, Waited), RenderError> {
-        let wait_by = self.done_by.before(self.time_to_read());
-        let clear_by = wait_by.within(INTERSTITIAL_TIMEOUT);
-        if self.tab.status().is_some_and(|status| status >= 400) {
-            // An interstitial that clears in place keeps its error status, so it must be detected while it is shown.
-            let early = async { self.tab.wait_for("body *").await.is_ok() && self.capture().await.is_ok() };
-            wait_by.within(Duration::from_secs(1)).bound(early).await;
-        }
-        let mut waited = self.wait(&wait_by, self.settle_or_match()).await?;
-        let mut has_awaited_match = false;
-        loop {
-            let capture = self.capture().await?;
-            let may_wait = waited != Waited::OutOfTime && !clear_by.left().is_zero();
-            // A lower tier leaves an interstitial to the next one, which is more likely to clear it.
-            if may_wait && self.context.is_last && matches!(capture.verdict, Verdict::Interstitial(_)) {
-                clear_by.bound(sleep(INTERSTITIAL_POLL)).await;
-                waited = self.wait(&wait_by, self.settle_or_match()).await?;
-            } else if let (Some(selector), Waited::Settled(_)) = (&self.context.plan.options.wait_for, waited)
-                && capture.verdict.is_readable()
-                && !has_awaited_match
-            {
-                has_awaited_match = true;
-                waited = self.wait(&wait_by, self.wait_for_match(selector)).await?;
-            } else {
-                return Ok((capture, waited));
-            }
-        }
-    }
-
-    /// The time that is not spent waiting, so that the text that has already loaded can still be read.
-    fn time_to_read(&self) -> Duration {
-        let share = (self.done_by.left() / 6).clamp(Duration::from_millis(700), Duration::from_secs(3));
-        if self.context.plan.options.screenshot { share * 2 } else { share }
-    }
-
-    async fn wait(
-        &self,
-        by: &Deadline,
-        waiting: impl Future<Output = Result<Waited, RenderError>>,
-    ) -> Result<Waited, RenderError> {
-        by.bound(waiting).await.unwrap_or_else(|| {
-            self.tab.stop();
-            Ok(Waited::OutOfTime)
-        })
-    }
-
-    /// A page that settles without a match is captured before the wait goes on, since it may be a wall or an error.
-    async fn settle_or_match(&self) -> Result<Waited, RenderError> {
-        let Some(selector) = &self.context.plan.options.wait_for else {
-            return Ok(Waited::Settled(self.tab.settle().await?));
-        };
-        tokio::select! {
-            settled = self.tab.settle() => Ok(Waited::Settled(settled?)),
-            _ = self.tab.wait_for(selector.as_str()) => self.wait_for_match(selector).await,
-        }
-    }
-
-    async fn wait_for_match(&self, selector: &Selector) -> Result<Waited, RenderError> {
-        if !self.tab.wait_for(selector.as_str()).await? {
-            return Ok(Waited::Settled(Settled::Finished));
-        }
-        let limit = SETTLE_AFTER_MATCH.min(self.done_by.left().saturating_sub(self.time_to_read()) / 2);
-        timeout(limit, self.tab.settle()).await.ok().transpose()?;
-        Ok(Waited::Matched)
-    }
-
-    /// Takes a snapshot of the page as it is now, and parses it.
-    async fn capture(&self) -> Result<Capture, RenderError> {
-        let snapshot = self.done_by.bound(self.tab.snapshot()).await;
-        let snapshot = snapshot.ok_or_else(|| timed_out("the page kept the browser too busy to be read"))??;
-        let hop = snapshot.hops.len();
-        if let browser::Body::Html(html) = &snapshot.body
-            && self.interstitial_hop.load(Relaxed) == hop
+    report_unfinished(context, &mut capture, waited)?;
+    report_failed_request(&mut capture);
+    if capture.has_body() {
+        add_screenshot(renderer, &mut capture).await;
+        if let Some(session) = context.session
+            && let Some(Ok(state)) = done_by.bound(tab.site_state(|_| true)).await
         {
-            // The status and the headers were the interstitial's. They say nothing about a page that has replaced it.
-            let body = RawBody::Snapshot(html.clone());
-            let received = Received { url: snapshot.url.clone(), status: 200, headers: HeaderMap::new(), body };
-            let capture = parse(self.context, received).await?.capture;
-            if capture.verdict == Verdict::Content && capture.text_bytes >= CLEARED_BYTES {
-                return Ok(capture);
-            }
+            session.renew(state);
         }
-        let body = match snapshot.body {
-            browser::Body::Html(html) => RawBody::Snapshot(html),
-            browser::Body::File(bytes) => RawBody::Sent(bytes),
-        };
-        let received = Received { url: snapshot.url, status: snapshot.status, headers: snapshot.headers, body };
-        let capture = parse(self.context, received).await?.capture;
-        if matches!(capture.verdict, Verdict::Interstitial(_)) {
-            self.interstitial_hop.store(hop, Relaxed);
-        }
-        Ok(capture)
     }
+    Ok(capture)
+}
 
-    /// Marks a page that had not finished as incomplete, and rejects one that shows only a loading notice.
-    fn report_incomplete(&self, capture: &mut Capture, waited: Waited) -> Result<(), Failure> {
-        if !capture.verdict.is_readable() || capture.selector_error.is_some() {
-            return Ok(());
-        }
-        let wait_for = &self.context.plan.options.wait_for;
-        let cause = match (waited, wait_for) {
-            (Waited::Matched, _) | (Waited::Settled(Settled::Finished), None) => return Ok(()),
-            (_, Some(selector)) => format!("Nothing matched wait_for ({})", selector.as_str()),
-            (Waited::Settled(Settled::Unfinished), None) => "The page was still loading".into(),
-            (Waited::OutOfTime, None) => "The time ran out while the page was loading".into(),
-        };
-        // With `wait_for` the time also runs out on finished pages, and those may be small.
-        let is_just_small = wait_for.is_some() && capture.verdict == Verdict::Content && capture.text_bytes > 0;
-        if capture.has_useful_text() || is_just_small {
-            capture.mark_incomplete(format!("{cause}, so the text may be incomplete."));
-        } else if waited == Waited::OutOfTime {
-            return Err(timed_out("the page showed nothing to read in time"));
-        } else {
-            (capture.verdict, capture.body) = (Verdict::Thin("still loading"), Body::Empty);
-        }
-        Ok(())
+/// Keeps the cookies of an interstitial that has cleared. This comes before any action can add cookies of its own.
+async fn keep_clearance(renderer: &Renderer<'_>, capture: &Capture) {
+    let Renderer { context, done_by, tab, .. } = *renderer;
+    if (context.follows_interstitial || renderer.has_seen_interstitial())
+        && context.session.is_none()
+        && capture.verdict.is_readable()
+        && let Some(Ok(cookies)) = done_by.bound(tab.cookies()).await
+    {
+        let plan = context.plan;
+        context.hosts.clearances.keep(&plan.options.caller, host_of(&plan.url), host_of(&capture.url), cookies);
     }
+}
 
-    async fn add_screenshot(&self, capture: &mut Capture) {
-        if !self.context.plan.options.screenshot {
-            return;
-        }
-        let reason = match self.tab.url().filter(|url| *url == capture.url) {
-            None => "the URL leads to a file, not to a page".into(),
-            Some(_) => match self.done_by.bound(self.tab.screenshot()).await {
-                Some(Ok(image)) => return capture.screenshot = Some(image),
-                Some(Err(error)) => error.to_string(),
-                None => "the time ran out".into(),
-            },
-        };
-        capture.warnings.push(format!("There is no screenshot: {reason}."));
+/// Expands the page and captures it again. If that loses the page, the result is the capture from `before`.
+async fn expand(renderer: &Renderer<'_>, before: Capture) -> Result<Capture, RenderError> {
+    if matches!(before.body, Body::File(..)) {
+        return Ok(before);
     }
+    // An expanded page takes longer to read, so twice the usual time is kept for that.
+    let time = (renderer.wait_by.left() * 2).saturating_sub(renderer.done_by.left());
+    let ended = renderer.wait_by.bound(renderer.tab.expand(time)).await.unwrap_or(Ok(Expansion::OutOfTime));
+    let expanded = match ended {
+        Ok(Expansion::LeftPage) => None,
+        Ok(ended) => {
+            renderer.capture().await.ok().filter(|after| after.verdict.is_readable()).map(|after| (after, ended))
+        }
+        Err(error @ hermes_fetch::Error::BrowserLost(_)) => return Err(error.into()),
+        Err(_) => None,
+    };
+    let (mut capture, ended) = expanded.unwrap_or((before, Expansion::Stuck));
+    capture.expansion = Some(ended);
+    // Another call may get further, so these results must not be cached.
+    if matches!(ended, Expansion::OutOfTime | Expansion::Stuck) {
+        capture.mark_incomplete("The page could not be expanded to its end. See `omitted`.");
+    }
+    Ok(capture)
+}
+
+/// Marks a page that had not finished as incomplete, and rejects one that shows only a loading notice.
+fn report_unfinished(context: &AttemptContext<'_>, capture: &mut Capture, waited: Waited) -> Result<(), Failure> {
+    if !capture.verdict.is_readable() || capture.selector_error.is_some() {
+        return Ok(());
+    }
+    let wait_for = &context.plan.options.wait_for;
+    let cause = match (waited, wait_for) {
+        (Waited::Matched, _) | (Waited::Settled(Settled::Finished), None) => return Ok(()),
+        (_, Some(selector)) => format!("Nothing matched wait_for ({})", selector.as_str()),
+        (Waited::Settled(Settled::Unfinished), None) => "The page was still loading".into(),
+        (Waited::OutOfTime, None) => "The time ran out while the page was loading".into(),
+    };
+    // With `wait_for` the time also runs out on finished pages, and those may be small.
+    let is_just_small = wait_for.is_some() && capture.verdict == Verdict::Content && capture.text_bytes > 0;
+    if capture.has_useful_text() || is_just_small {
+        capture.mark_incomplete(format!("{cause}, so the text may be incomplete."));
+    } else if waited == Waited::OutOfTime {
+        return Err(Failure::new(FailureKind::Timeout, "the page showed nothing to read in time"));
+    } else {
+        (capture.verdict, capture.body) = (Verdict::Thin("still loading"), Body::Empty);
+    }
+    Ok(())
+}
+
+/// An app whose data request failed often says "nothing found", which must not pass for the truth.
+fn report_failed_request(capture: &mut Capture) {
+    if let Some(request) = capture.observed.failed_request.take() {
+        let cause = request.status.map_or("got no complete response".into(), |status| format!("got HTTP {status}"));
+        capture.mark_incomplete(format!(
+            "A request for the page's data to {} {cause}, so the text may be incomplete or may wrongly say that \
+             there is nothing to show.",
+            request.host
+        ));
+    }
+}
+
+async fn add_screenshot(renderer: &Renderer<'_>, capture: &mut Capture) {
+    if !renderer.context.plan.options.screenshot {
+        return;
+    }
+    let reason = match renderer.tab.url().filter(|url| *url == capture.url) {
+        None => "the URL leads to a file, not to a page".into(),
+        Some(_) => match renderer.done_by.bound(renderer.tab.screenshot()).await {
+            Some(Ok(image)) => return capture.screenshot = Some(image),
+            Some(Err(error)) => error.to_string(),
+            None => "the time ran out".into(),
+        },
+    };
+    capture.warnings.push(format!("There is no screenshot: {reason}."));
 }

@@ -10,6 +10,7 @@ use crate::hosts::CooldownReason;
 use crate::types::{Attempt, Body, Capture, Evidence, Failure, FailureKind, Tier, Verdict, host_of};
 
 const NO_RESPONSE: &str = "no response";
+const INTERSTITIAL: &str = "interstitial";
 
 pub(super) struct Escalation {
     /// The current tier, and then the higher ones that are allowed.
@@ -73,6 +74,16 @@ impl Escalation {
         self.tiers.len() == 1
     }
 
+    pub fn has_seen_interstitial(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.reason == INTERSTITIAL)
+    }
+
+    /// Makes the current tier the last, because it has performed actions that a higher one would repeat.
+    pub fn stop_at_this_tier(&mut self) {
+        self.tiers.truncate(1);
+        (self.best, self.previous) = (None, None);
+    }
+
     /// Records the current tier's result. Returns `None` if the next tier should be tried.
     pub fn record(&mut self, result: Result<Capture, AttemptError>, took: Duration, has_time: bool) -> Option<Ending> {
         let tier = self.tiers.pop_front().expect("nothing is recorded after the last tier");
@@ -110,7 +121,7 @@ impl Escalation {
                 self.was_refused |= failure.kind != FailureKind::Timeout;
                 Reason::Failed(failure)
             }
-            Err(AttemptError::Cooldown(failure)) => Reason::Failed(failure),
+            Err(AttemptError::Cooldown(failure) | AttemptError::NeedsBrowser(failure)) => Reason::Failed(failure),
             // Scripts may create the element.
             Err(AttemptError::Failed(failure))
                 if failure.kind == FailureKind::SelectorNotFound && tier == Tier::Http =>
@@ -168,6 +179,10 @@ impl Escalation {
             // The lower tier's error is the one to report. The missing browser is only why nothing more was tried.
             Some(Reason::Failed(earlier)) if failure.kind == BrowserUnavailable => {
                 earlier.noting(format!("No browser could be tried, see BROWSER_PATH: {}", failure.cause))
+            }
+            // The HTTP tier says more about a bad certificate than the browser does.
+            Some(Reason::Failed(earlier)) if earlier.kind == BrokenSite && failure.kind == BrokenSite => {
+                earlier.noting(format!("A browser failed too: {}", failure.cause))
             }
             // A 429 starts a cooldown whether or not a browser could try.
             Some(Reason::Refused(refusal)) if refusal.status == 429 => {
@@ -237,7 +252,7 @@ fn describe(result: &Result<Capture, AttemptError>) -> (Option<u16>, &'static st
                 Verdict::Content => "content",
                 Verdict::Thin(reason) => reason,
                 Verdict::Refused(_) => "refused",
-                Verdict::Interstitial(_) => "interstitial",
+                Verdict::Interstitial(_) => INTERSTITIAL,
                 Verdict::RetryLater(_) => "rate limited",
                 Verdict::Challenge(_) => "challenge",
                 Verdict::LoginWall(_) => "login wall",
@@ -246,7 +261,7 @@ fn describe(result: &Result<Capture, AttemptError>) -> (Option<u16>, &'static st
             (Some(capture.status), reason)
         }
         Err(AttemptError::Stalled(_)) => (None, NO_RESPONSE),
-        Err(AttemptError::Cooldown(failure) | AttemptError::Failed(failure)) => {
+        Err(AttemptError::Cooldown(failure) | AttemptError::NeedsBrowser(failure) | AttemptError::Failed(failure)) => {
             (failure.status_code, failure.kind.code())
         }
     }

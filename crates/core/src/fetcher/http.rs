@@ -17,7 +17,7 @@ const SNIFF_BYTES: usize = 2048;
 const ERROR_PAGE_BYTES: usize = 512 * 1024;
 
 pub(super) async fn attempt(client: &HttpClient, context: &AttemptContext<'_>) -> Result<Capture, AttemptError> {
-    let mut jar: CookieJar = context.session.into_iter().flat_map(|session| session.state().cookies).collect();
+    let mut jar: CookieJar = context.site_state().cookies.into_iter().collect();
     let (mut url, mut referer, mut reloaded) = (context.plan.url.clone(), None, false);
     let mut done_by = context.budget();
     for _ in 0..=MAX_REDIRECTS {

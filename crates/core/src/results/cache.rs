@@ -37,6 +37,7 @@ pub(crate) fn cache_key(url: &Url, session_id: Option<&str>, locale: &Locale, op
         content.exclude.as_ref().map(Selector::as_str),
         options.max_pages,
         options.keep_links,
+        options.expand,
     ]);
     sha256_hex(&parts.to_string())
 }

@@ -23,6 +23,7 @@ pub(super) struct Details {
     pub no_store: bool,
     #[serde(flatten)]
     pub data: PageData,
+    pub data_urls: Vec<String>,
 }
 
 impl Details {
@@ -43,6 +44,7 @@ impl Details {
                 links: fields.list("links"),
                 anchors: fields.get("anchors"),
             },
+            data_urls: fields.list("data_urls"),
         }
     }
 }
@@ -57,6 +59,7 @@ fn failure(row: &ResultRow, code: &str, fields: &Fields) -> Failure {
         attempts: fields.list("attempts"),
         evidence: fields.get("evidence"),
         error_body: fields.get("error_body"),
+        actions: fields.get("actions"),
     }
 }
 

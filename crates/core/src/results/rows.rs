@@ -35,6 +35,7 @@ pub(super) async fn write(
         screenshot: page.is_some_and(|page| page.screenshot.is_some()),
         no_store: page.is_some_and(|page| page.no_store),
         data: page.map(|page| page.data.clone()).unwrap_or_default(),
+        data_urls: page.map(|page| page.data_urls.clone()).unwrap_or_default(),
     };
     let now = Utc::now();
     let row = ResultRow {
@@ -96,6 +97,7 @@ pub(super) async fn read_with(store: &Store, row: ResultRow, details: Details) -
             no_store: details.no_store,
             data: details.data,
             changes: None,
+            data_urls: details.data_urls,
         })
     };
     Ok(Some(Outcome { job_id: row.job_id, source_url: row.source_url, warnings: details.warnings, result }))

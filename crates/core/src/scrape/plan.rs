@@ -8,12 +8,13 @@ use url::Url;
 
 use crate::results::cache_key;
 use crate::sessions::Sessions;
-use crate::types::{Failure, FailureKind, Plan, Policy, ResultKey, ScrapeOptions, Tier, WaitPolicy, host_of};
+use crate::types::{Failure, FailureKind, Plan, Policy, ResultKey, ScrapeOptions, Tier, WaitPolicy, host_of, new_id};
 
 pub(crate) struct Planner {
     pub store: Store,
     pub sessions: Arc<Sessions>,
     pub locale: Locale,
+    pub allows_session_actions: bool,
 }
 
 /// The session that a request runs with.
@@ -47,7 +48,16 @@ impl Planner {
         let preferred = rule.as_ref().and_then(|rule| Tier::named(&rule.preferred_mode));
         let needed =
             [preferred, options.needs_browser().then_some(Tier::Browser), session_id.as_ref().map(|_| Tier::Stealth)];
-        let cache_key = cache_key(&url, session_id.as_deref(), &self.locale, options);
+        if options.actions.is_some() && session_id.is_some() && !self.allows_session_actions {
+            let cause =
+                "this server does not act on pages while it is signed in, with a session_id or by a domain rule";
+            return Err(Failure::new(FailureKind::ActionNotAllowed, cause));
+        }
+        // No other call has the key of a call with actions, so it is neither served from the cache nor shared.
+        let cache_key = match options.actions {
+            Some(_) => new_id("actions"),
+            None => cache_key(&url, session_id.as_deref(), &self.locale, options),
+        };
         Ok(Plan {
             url,
             source_url,

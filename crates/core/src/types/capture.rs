@@ -1,7 +1,7 @@
 //! The output of the fetcher, and the input of the extractor.
 
 use bytes::Bytes;
-use hermes_fetch::browser::SiteState;
+use hermes_fetch::browser::{Expansion, Observed, SiteState};
 use hermes_markdown::formats::Format;
 use hermes_markdown::{Document, Page, Source};
 use url::Url;
@@ -37,6 +37,10 @@ pub(crate) struct Capture {
     pub screenshot: Option<Bytes>,
     /// The session's cookies and storage after the fetch, for the page's subrequests.
     pub site_state: Option<SiteState>,
+    /// What only a browser can know of the page. It is empty at the HTTP tier.
+    pub observed: Observed,
+    /// How the page's expansion ended, if it was expanded.
+    pub expansion: Option<Expansion>,
     pub warnings: Vec<String>,
     /// Part of the text is probably missing, and a warning says why.
     pub incomplete: bool,
@@ -72,6 +76,8 @@ impl Capture {
             no_store: false,
             screenshot: None,
             site_state: None,
+            observed: Observed::default(),
+            expansion: None,
             warnings: Vec::new(),
             incomplete: false,
         }

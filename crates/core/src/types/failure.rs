@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::actions::{ActionReport, Actions};
 use super::request::Tier;
 use super::verdict::Evidence;
 
@@ -65,6 +66,10 @@ pub enum FailureKind {
     Unsupported,
     /// No element matches the selector.
     SelectorNotFound,
+    /// An action could not be done.
+    ActionFailed,
+    /// The operator does not allow actions with a session.
+    ActionNotAllowed,
     /// The browser is missing, or cannot run.
     BrowserUnavailable,
     /// The database or the result store fails.
@@ -115,6 +120,8 @@ impl FailureKind {
             Self::Unreachable | Self::BrokenSite => "NETWORK_ERROR",
             Self::Unsupported => "UNSUPPORTED_CONTENT",
             Self::SelectorNotFound => "SELECTOR_NOT_FOUND",
+            Self::ActionFailed => "ACTION_FAILED",
+            Self::ActionNotAllowed => "ACTION_NOT_ALLOWED",
             Self::BrowserUnavailable => "BROWSER_UNAVAILABLE",
             Self::StoreUnavailable => "STORE_UNAVAILABLE",
             Self::LoginInitFailed | Self::NoSessionKey => "LOGIN_INIT_FAILED",
@@ -168,15 +175,24 @@ impl FailureKind {
             Self::Refused => "Use another source, or try again later.",
             Self::RobotsDisallowed => "Use another source.",
             Self::Challenge => {
-                "Do not retry: use another source, or ask the user to open the page in their own browser."
+                "Do not retry: use another source. Or the user can solve it with `hermes-crawler login --window URL`, \
+                 which gives a session_id to crawl with."
             }
             Self::QrLoginWall => {
                 "If the user wants to sign in, call begin_login with this URL (on the command line: `hermes-crawler \
-                 login URL`), then crawl again with the session_id."
+                 login URL`, or `hermes-crawler login --window URL` for any other method), then crawl again with the \
+                 session_id."
             }
             Self::LoginWall => {
-                "The user can export their browser's cookies and run `hermes-crawler sessions import --domain DOMAIN \
-                 FILE`. Then crawl again with that session_id."
+                "The user can sign in with `hermes-crawler login --window URL`, or export their browser's cookies and \
+                 run `hermes-crawler sessions import --domain DOMAIN FILE`. Then crawl again with that session_id."
+            }
+            Self::ActionFailed => {
+                "`controls` lists what the page offered. A new call starts from the URL again, so it repeats the \
+                 earlier actions and their effects."
+            }
+            Self::ActionNotAllowed => {
+                "Use crawl_url to read the page. The operator can set ALLOW_SESSION_ACTIONS=true."
             }
             Self::Cooldown => "No request was sent. Retry after that time, or use another source.",
             Self::Timeout => "Try again, with a longer timeout_seconds if the site is slow.",
@@ -243,8 +259,10 @@ pub struct Failure {
     pub attempts: Vec<Attempt>,
     /// The signature that matched.
     pub evidence: Option<Box<Evidence>>,
-    /// The start of an error response in JSON or plain text. Unlike every other field, it is untrusted text.
+    /// The start of an error response in JSON or plain text. It is untrusted text.
     pub error_body: Option<Box<str>>,
+    /// Set if any action was started. The failure is then final.
+    pub actions: Option<Box<ActionReport>>,
 }
 
 impl Failure {
@@ -259,7 +277,21 @@ impl Failure {
             attempts: Vec::new(),
             evidence: None,
             error_body: None,
+            actions: None,
         }
+    }
+
+    /// Whether the same call may work later, and is safe to repeat.
+    pub fn retriable(&self) -> bool {
+        self.kind.retriable() && self.actions.is_none()
+    }
+
+    /// Makes the failure final if any of `actions` was started.
+    pub(crate) fn after_actions(mut self, actions: Option<&Actions>) -> Self {
+        if let Some(started @ 1..) = actions.map(Actions::started) {
+            self.actions.get_or_insert_default().started = started;
+        }
+        self
     }
 
     /// The failure for an error page.
@@ -308,7 +340,15 @@ impl Display for Failure {
         } else {
             f.write_str(cause)?;
         }
-        write!(f, ". {}", self.kind.advice())
+        let Some(report) = self.actions.as_ref().filter(|report| report.failed_action.is_none()) else {
+            return write!(f, ". {}", self.kind.advice());
+        };
+        write!(f, ". {} of the actions had been started, and may have had effects.", report.started)?;
+        if self.kind.retriable() {
+            f.write_str(" Check the site's state before you repeat them.")
+        } else {
+            write!(f, " {}", self.kind.advice())
+        }
     }
 }
 
@@ -321,8 +361,9 @@ impl From<hermes_fetch::Error> for Failure {
             Blocked(address) if address.can_be_opened() => FailureKind::BlockedAddress,
             Blocked(_) => FailureKind::AlwaysBlockedAddress,
             Dns(_) | Connect(_) | Proxy(_) | HungUp(_) | Body(_) => FailureKind::Unreachable,
-            Tls(_) | Protocol(_) => FailureKind::BrokenSite,
-            TooLarge(_) => FailureKind::TooLarge,
+            Tls(_) | UnknownIssuer(_) | MalformedResponse(_) | Protocol(_) => FailureKind::BrokenSite,
+            NonWebRedirect(_) => FailureKind::InvalidRedirect,
+            TooLarge(_) | PageMemory => FailureKind::TooLarge,
             BrowserUnavailable(_) | BrowserLost(_) => FailureKind::BrowserUnavailable,
         };
         Self::new(kind, error)

@@ -70,6 +70,8 @@ pub struct ScrapedPage {
     pub data: PageData,
     /// The comparison with an earlier job, if one was asked for and found.
     pub changes: Option<Changes>,
+    /// The JSON that a rendered page loaded from its own site, largest first.
+    pub data_urls: Vec<String>,
     pub(crate) validators: Validators,
     /// The site does not allow the page to be served from a cache.
     pub(crate) no_store: bool,

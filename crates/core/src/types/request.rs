@@ -6,6 +6,8 @@ use std::time::Duration;
 use hermes_markdown::{Options, Selector};
 use serde::{Deserialize, Serialize};
 
+use super::actions::Actions;
+
 /// A way to fetch a page. Each costs more than the one before, and works on more sites.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -70,6 +72,10 @@ pub struct ScrapeOptions {
     pub since: Option<String>,
     /// Store all of the page's links with the result.
     pub keep_links: bool,
+    /// Render in a browser, scroll to the end and press "load more" controls.
+    pub expand: bool,
+    /// Perform these in a browser before the page is read. Such a call is never cached or shared.
+    pub actions: Option<Actions>,
 }
 
 impl ScrapeOptions {
@@ -88,11 +94,18 @@ impl ScrapeOptions {
             max_pages: 1,
             since: None,
             keep_links: false,
+            expand: false,
+            actions: None,
         }
+    }
+
+    /// Whether an action has been started. From then on, nothing may be retried.
+    pub(crate) fn has_acted(&self) -> bool {
+        self.actions.as_ref().is_some_and(|actions| actions.started() > 0)
     }
 
     /// Whether only a browser can do what is asked.
     pub fn needs_browser(&self) -> bool {
-        self.wait_for.is_some() || self.screenshot
+        self.wait_for.is_some() || self.screenshot || self.expand || self.actions.is_some()
     }
 }

@@ -11,7 +11,7 @@ use super::parameter::{ParamType, Parameter, UNBOUNDED};
 use super::result::ToolResult;
 use super::tool::{Call, Hints, Tool};
 
-const URL: Parameter = Parameter { name: "url", kind: ParamType::RequiredText, about: "The http or https URL." };
+pub const URL: Parameter = Parameter { name: "url", kind: ParamType::RequiredText, about: "The http or https URL." };
 const URLS: Parameter = Parameter { name: "urls", kind: ParamType::List(20), about: "The http or https URLs." };
 pub const QUERY: Parameter = Parameter {
     name: "query",
@@ -69,6 +69,11 @@ const WAIT_FOR: Parameter =
     Parameter { name: "wait_for", kind: ParamType::Text, about: "CSS selector: render in a browser until it matches." };
 const SCREENSHOT: Parameter =
     Parameter { name: "screenshot", kind: ParamType::Bool(false), about: "Add a screenshot." };
+const EXPAND: Parameter = Parameter {
+    name: "expand",
+    kind: ParamType::Bool(false),
+    about: "Scroll to the end and press \"load more\" buttons, to read all of a long list. It is slower.",
+};
 const SAVE_IMAGES: Parameter =
     Parameter { name: "save_images", kind: ParamType::Bool(false), about: "Store up to 20 images as resources." };
 
@@ -90,6 +95,7 @@ macro_rules! crawl_parameters {
             &TIMEOUT,
             &SESSION_ID,
             &WAIT_FOR,
+            &EXPAND,
             &SCREENSHOT,
             &SAVE_IMAGES,
             $(&$own,)*
@@ -182,11 +188,15 @@ pub fn crawl_options(arguments: &Arguments, caller: String) -> Result<ScrapeOpti
         wait_for: selector(arguments, &WAIT_FOR)?,
         screenshot: arguments.boolean(&SCREENSHOT)?,
         save_images: arguments.boolean(&SAVE_IMAGES)?,
+        expand: arguments.boolean(&EXPAND)?,
         max_pages: arguments.number(&MAX_PAGES)?.unwrap_or_default(),
         ..ScrapeOptions::new(caller, Duration::from_secs(arguments.number(&TIMEOUT)?.unwrap_or_default() as u64))
     };
     if options.needs_browser() && options.pinned == Some(Tier::Http) {
-        return Err(BadArgument::new(&MODE, "takes auto, browser or stealth when `wait_for` or `screenshot` is given"));
+        return Err(BadArgument::new(
+            &MODE,
+            "takes auto, browser or stealth when `wait_for`, `expand` or `screenshot` is given",
+        ));
     }
     Ok(options)
 }

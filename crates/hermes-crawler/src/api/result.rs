@@ -2,7 +2,7 @@
 //! continue reading if its client truncates a long result.
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use hermes_core::{Changes, Crawler, DOCUMENT_FILE, Failure, Outcome, ScrapedPage, Text, View};
+use hermes_core::{ActionReport, Changes, Crawler, DOCUMENT_FILE, Failure, Outcome, ScrapedPage, Text, Tier, View};
 use serde_json::{Map, Value, json};
 
 /// The most characters of a diff, unless `max_chars` says otherwise.
@@ -37,7 +37,7 @@ impl ToolResult {
         let mut result = Self::new(json!({"status": failure.kind.status()})).and(subject).and(json!({
             "error_code": failure.kind.code(),
             "error_message": failure.to_string(),
-            "retriable": failure.kind.retriable(),
+            "retriable": failure.retriable(),
             "retry_after_seconds": failure.retry_after_seconds,
         }));
         let optional = [
@@ -48,6 +48,10 @@ impl ToolResult {
             ("error_body", failure.error_body.as_deref().map(Value::from)),
         ];
         result.fields.extend(optional.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
+        if let Some(ActionReport { failed_action: Some(index), controls, .. }) = failure.actions.as_deref() {
+            result =
+                result.and(json!({"failed_action": index, "untrusted_external_content": true, "controls": controls}));
+        }
         result
     }
 
@@ -129,6 +133,9 @@ impl ToolResult {
         }));
         if !page.data.pages.is_empty() {
             result.fields.insert("pages".to_owned(), json!(page.data.pages));
+        }
+        if page.tier != Tier::Http {
+            result.fields.insert("data_urls".to_owned(), json!(page.data_urls));
         }
         if let Some(images) = &page.images {
             let images = images.iter().map(|image| {

@@ -59,7 +59,7 @@ pub enum Command {
     Convert(convert::Args),
     /// Print a site's URLs, from its sitemaps, llms.txt and links
     Map(map::Args),
-    /// Sign in to a site by scanning its QR code, and print the session's id
+    /// Sign in to a site by its QR code or in a browser window, and print the session's id
     Login(login::Args),
     /// List, remove and import signed-in sessions
     #[command(subcommand)]

@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 
 use futures_util::{StreamExt, stream};
-use hermes_core::{Crawler, Outcome, ScrapedPage, Text, View};
+use hermes_core::{Crawler, Outcome, ScrapeOptions, ScrapedPage, Text, View};
 
 use super::error::CommandError;
 use super::flags::{Flags, HasParameters};
 use super::lifecycle::with_crawler;
 use super::out_dir::{self, OutDir};
 use super::terminal;
+use crate::api::arguments::BadArgument;
 use crate::api::crawl::{CRAWL_URL, single_url_options, view};
+use crate::api::interact::with_actions;
 use crate::api::parameter::Parameter;
 use crate::api::result::{ToolResult, with_code};
 use crate::settings;
@@ -20,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   hermes-crawler fetch https://example.com
   hermes-crawler fetch --query \"refund policy\" example.com/terms
+  hermes-crawler fetch --action \"fill Search = rope\" --action \"press Enter\" example.com
   hermes-crawler fetch --out-dir pages --no-images example.com/a example.com/b";
 
 #[derive(clap::Args)]
@@ -34,6 +37,10 @@ pub struct Args {
     /// Write each document, with any screenshot and saved images, to this folder
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
+    /// Act on the page before reading it: `click TARGET`, `fill TARGET = TEXT`, `select TARGET = OPTION`, `press KEY`,
+    /// `scroll` or `wait TARGET`. Repeat it for each step
+    #[arg(long = "action", value_name = "STEP")]
+    actions: Vec<String>,
     #[command(flatten)]
     flags: Flags<Args>,
 }
@@ -44,6 +51,13 @@ impl HasParameters for Args {
 
 pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
     let options = single_url_options(&args.flags.0, caller).map_err(Flags::<Args>::usage)?;
+    // An action can be performed only once, so each URL gets its own list.
+    let options_for_one_url = |_| match &args.actions[..] {
+        [] => Ok(options.clone()),
+        steps => with_actions(options.clone(), steps),
+    };
+    let usage = |BadArgument(message)| Flags::<Args>::usage(BadArgument(message.replace("`actions`", "--action")));
+    let calls: Vec<_> = args.urls.iter().map(options_for_one_url).collect::<Result<_, _>>().map_err(usage)?;
     let view = view(&args.flags.0).map_err(Flags::<Args>::usage)?;
     let mut config = settings::config()?;
     if !args.json {
@@ -59,14 +73,15 @@ pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
         }
         let bar = terminal::progress(args.urls.len(), "Fetching");
         // Each crawl is its own task, so that it continues while a slow reader blocks the output.
-        let crawl = |url: &String| {
-            let (crawler, url, options) = (crawler.clone(), url.clone(), options.clone());
+        let crawl = |(url, options): (&String, ScrapeOptions)| {
+            let (crawler, url) = (crawler.clone(), url.clone());
             tokio_util::task::AbortOnDropHandle::new(tokio::spawn(
                 async move { crawler.crawl_queued(&url, &options).await },
             ))
         };
-        let mut outcomes =
-            pin!(stream::iter(&args.urls).map(crawl).buffered(concurrency).zip(stream::iter(&args.urls)));
+        let mut outcomes = pin!(
+            stream::iter(args.urls.iter().zip(calls)).map(crawl).buffered(concurrency).zip(stream::iter(&args.urls))
+        );
         let mut all_succeeded = true;
         while let Some((outcome, given)) = outcomes.next().await {
             let outcome = outcome.map_err(hermes_core::Failure::from)?;
@@ -107,7 +122,11 @@ impl Output<'_> {
         notes.extend(omitted.map(|entry| format!("omitted {}: {}", entry.kind.as_str(), entry.hint)));
         let mut data = String::new();
         match (&self.outcome.result, folder) {
-            (Err(failure), _) => notes.push(with_code(failure)),
+            (Err(failure), _) => {
+                notes.push(with_code(failure));
+                let report = failure.actions.as_ref().filter(|report| report.failed_action.is_some());
+                notes.extend(report.map(|report| format!("controls: {:?}", report.controls)));
+            }
             // A diff must not replace the document that an earlier run wrote.
             (Ok(page), Some(folder)) if page.changes.is_none() => {
                 let path = folder.reserve(&out_dir::stem_for_url(&self.outcome.source_url));

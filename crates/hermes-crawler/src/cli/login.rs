@@ -17,14 +17,20 @@ const PLAIN: &str = "\x1b[0m";
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  id=$(hermes-crawler login jd.com)\n  hermes-crawler fetch --session-id \"$id\" https://order.jd.com/"
+    after_help = "Example:\n  id=$(hermes-crawler login jd.com)\n  hermes-crawler fetch --session-id \"$id\" https://order.jd.com/\n  hermes-crawler login --window https://example.com/account"
 )]
 pub struct Args {
     /// Any page of the site
     url: String,
+    /// Open the page in a visible browser, to sign in by any method or to solve a captcha
+    #[arg(long)]
+    window: bool,
 }
 
 pub async fn run(crawler: &Crawler, args: Args, caller: &str) -> Result<(), CommandError> {
+    if args.window {
+        return run_in_window(crawler, &args.url, caller).await;
+    }
     let spinner = terminal::progress(1, "Opening the login page");
     let mut login = crawler.begin_login(&args.url, caller, Repeat::SameLogin).await?;
     drop(spinner);
@@ -57,6 +63,26 @@ pub async fn run(crawler: &Crawler, args: Args, caller: &str) -> Result<(), Comm
             advice(&login).unwrap_or("the login has ended.")
         ))),
     }
+}
+
+async fn run_in_window(crawler: &Crawler, url: &str, caller: &str) -> Result<(), CommandError> {
+    let spinner = terminal::progress(1, "Opening the browser");
+    let window = crawler.open_login_window(url).await?;
+    drop(spinner);
+    terminal::note(format!(
+        "Sign in to {} in the browser window, or solve its captcha. Then press Enter here. Press Ctrl-C to cancel.",
+        window.domain()
+    ));
+    // A read cannot be cancelled, so it gets a thread that the runtime does not wait for.
+    let (sender, pressed_enter) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || sender.send(io::stdin().read_line(&mut String::new()).is_ok_and(|bytes| bytes > 0)));
+    if pressed_enter.await != Ok(true) {
+        let message = "standard input ended before Enter was pressed, so no session was stored";
+        return Err(CommandError::Failed(message.into()));
+    }
+    let session = window.save(caller).await?;
+    terminal::note(format!("Stored a session for {}.", session.domain));
+    Ok(terminal::print(&format!("{}\n", session.session_id))?)
 }
 
 /// Prints the instructions and then the QR code, so that the code stays visible on a small screen.

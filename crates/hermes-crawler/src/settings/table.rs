@@ -64,8 +64,8 @@ settings! {
     "Network" {
         ALLOW_PRIVATE_NETWORKS = "": "Blocked address ranges to allow, such as `10.1.0.0/16,127.0.0.1`. Cloud metadata addresses and the server's own ports stay blocked",
         HOST_OVERRIDES = "": "Addresses to use instead of DNS, such as `wiki.corp=10.1.0.5,*.test=127.0.0.1`. The first match is used, and the guard still checks it",
-        UPSTREAM_PROXY = "": "An `http://` or `socks5://` proxy for every tier. The shell's proxy variables are not read",
-        UPSTREAM_PROXY_DNS = "local": "`remote` sends host names to the proxy instead of checked addresses. The proxy must then block private addresses itself",
+        UPSTREAM_PROXY = "": "An `http://`, `socks5://` or `socks5h://` proxy for every tier. The shell's proxy variables are not read",
+        UPSTREAM_PROXY_DNS = "local": "`remote` sends host names to the proxy instead of checked addresses. The proxy must then block private addresses itself. `socks5h://` implies `remote`",
         SSL_CERT_FILE = "": "A PEM file of certificate authorities to trust",
         LOCALE = "": "The language to ask sites for, such as `zh-CN`. Unset, it is the system's, else `en-US`",
         SITES_FILE = "": "A TOML file that extends or overrides the built-in sites",
@@ -73,6 +73,7 @@ settings! {
     "Logins" {
         PROFILE_ENCRYPTION_KEY = "": "A long secret string that encrypts sessions. Unset, SQLite uses a key generated in `DATA_DIR`, and PostgreSQL allows no logins",
         PROFILE_TTL_SECONDS = "2592000": "How long a session lasts (30 days)",
+        ALLOW_SESSION_ACTIONS = "false": "Let `interact_with_page` and `--action` act on a page while signed in",
         MAX_ACTIVE_PROFILES = "2": "The most logins open at once",
     }
 }

@@ -1,6 +1,7 @@
 //! When the crawler escalates, when it stops, and how domain rules change that.
 
 use hermes_test_support::pages::{app_shell, article, captcha, document, prose};
+use hermes_test_support::tls::{Certificate, Speaks, TlsSite};
 use hermes_test_support::{Reply, Site, outcome, processes};
 use serde_json::{Value, json};
 
@@ -132,4 +133,63 @@ fn most_specific_rule_applies_without_a_restart() {
     assert_eq!(rules(&["remove", "orchard.test"]).code, 0);
     assert_eq!(tier("www.orchard.test", "/3"), "http");
     assert_eq!([rules(&["get", "orchard.test"]).code, rules(&["add", "orchard.test", "--mode", "fast"]).code], [1, 2]);
+}
+
+#[test]
+fn cookies_of_a_cleared_interstitial_are_kept_for_that_host_and_caller() {
+    let site = Site::start();
+    let server = product().with("MCP_AUTH_TOKENS", "ann:first-secret-token,bob:other-secret-token").serve();
+    let challenge = interstitial("setTimeout(() => { document.cookie = 'cleared=1; path=/'; location.reload() }, 300)");
+    site.route(
+        "*",
+        move |request| if request.header("cookie").is_some() { article("").into() } else { challenge.clone() },
+    );
+    let is_challenged = |token, url: String| {
+        server.use_token(token);
+        let before = site.requests().len();
+        server.markdown(&url, json!({}));
+        site.requests()[before..]
+            .iter()
+            .any(|request| url.ends_with(&request.path) && request.header("cookie").is_none())
+    };
+    assert!(is_challenged("first-secret-token", site.url("/first")));
+    assert!(!is_challenged("first-secret-token", site.url("/second")));
+    assert!(is_challenged("other-secret-token", site.url("/third")));
+}
+
+#[test]
+fn missing_intermediate_certificate_and_malformed_http_escalate() {
+    let site = TlsSite::start(Certificate::WithoutIntermediate, Speaks::Http1);
+    let server = product().with("SSL_CERT_FILE", site.authority_file().display()).serve();
+    site.serve("/", article(""));
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let malformed = format!("http://{}/", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        use std::io::{BufRead, BufReader, Write};
+        for mut stream in listener.incoming().flatten().take(10) {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            let _ = write!(stream, "HTTP/1.1  200  OK\r\nContent-Type: text/html\r\n\r\n{}", article(""));
+        }
+    });
+    for url in [site.url("/"), malformed] {
+        let result = server.crawl(&url);
+        assert_eq!((outcome(&result).0, &result["fetch_mode"]), ("SUCCESS", &json!("browser")), "{result}");
+    }
+
+    let self_signed = TlsSite::start(Certificate::SelfSigned, Speaks::Http1);
+    let untrusted = server.crawl(&self_signed.url("/"));
+    assert_eq!((outcome(&untrusted).1, tiers_tried(&untrusted)), ("NETWORK_ERROR", vec!["http"]));
+}
+
+#[test]
+fn redirect_to_an_apps_scheme_names_it_on_every_tier() {
+    let (site, server) = (Site::start(), product().serve());
+    site.serve("/", Reply::redirect("orchardapp://open"));
+    for mode in ["http", "browser", "stealth"] {
+        let result = server.crawl_with(&site.url("/"), json!({"mode": mode}));
+        assert!(
+            outcome(&result).1 == "INVALID_URL" && result["error_message"].to_string().contains("orchardapp"),
+            "{result}"
+        );
+    }
 }

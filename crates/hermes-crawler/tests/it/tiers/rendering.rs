@@ -250,3 +250,38 @@ fn at_the_deadline_text_is_partial_and_a_shell_is_a_timeout() {
     }
     assert_eq!(outcome(&crawl("/shell")), ("TIMEOUT", "FETCH_TIMEOUT"));
 }
+
+#[test]
+fn stealth_tier_waits_for_timers_as_long_as_the_browser_tier() {
+    let (site, server) = (Site::start(), product().serve());
+    site.serve(
+        "/",
+        app_shell("show('<p>A bin costs <b id=fee>0</b> crowns.</p>'); setTimeout(() => fee.textContent = 731, 1900)"),
+    );
+    for mode in ["browser", "stealth"] {
+        assert!(server.markdown(&site.url("/"), json!({"mode": mode})).contains("731"), "{mode}");
+    }
+}
+
+#[test]
+fn content_that_is_marked_as_loading_is_waited_for() {
+    let (site, server) = (Site::start(), product().serve());
+    site.serve("/", article("<p id=fee>£0.00 Loading…</p><script>setTimeout(() => fee.textContent = 'A bin costs £731.', 3500)</script>"));
+    assert!(server.markdown(&site.url("/"), json!({"mode": "browser"})).contains("£731"));
+}
+
+#[test]
+fn page_whose_data_request_failed_is_partial_and_not_cached() {
+    let (site, server) = (Site::start(), product().serve());
+    let script = "fetch('/bins').then(reply => reply.ok ? reply.json().then(() => show('')) : root.innerHTML = '<h1>Bins</h1><p>No bins were found for this day of the harvest.</p>')";
+    site.serve("/", app_shell(script)).serve("/bins", Reply::html("").status(503));
+    let failed = server.crawl(&site.url("/"));
+    assert!(failed["status"] == "PARTIAL" && failed["warnings"].to_string().contains("HTTP 503"), "{failed}");
+
+    site.serve("/bins", Reply::typed("application/json", "[]"));
+    for cached in [false, true] {
+        let result = server.crawl(&site.url("/"));
+        assert_eq!((&result["status"], &result["cached"]), (&json!("SUCCESS"), &json!(cached)), "{result}");
+        assert_eq!(result["data_urls"], json!([site.url("/bins")]));
+    }
+}
