@@ -38,7 +38,7 @@ async fn targets_are_found_as_a_person_would_name_them() {
         <div role=combobox aria-label=Row onclick="rows.hidden = false">Choose</div><p id=rows hidden><b role=option onclick="say('row')">North</b></p>
         <span>Picker</span><input value=old oninput="say(value)" onkeydown="event.key == 'Escape' && say('escape')">
         <input type=date aria-label=Day onchange="say(value)"><div contenteditable aria-label=Note oninput="say(textContent)">old</div>
-        <button onclick="setTimeout(() => say('weighed'), 5200)">Weigh</button>
+        say('weighed'), 5200)">Weigh</button> => <button onclick="setTimeout(() => say('weighed'), 5200)">Weigh</button><p>Ticket <i hidden>[weighed]</i></p> => say('weighed'), 5200)">Weigh</button>
         <script>plain.addEventListener('click', () => say('plain'));
           const root = host.attachShadow({ mode: 'closed' }); root.innerHTML = '<button>搜索</button>'; root.firstChild.onclick = () => say('closed')</script>"#));
     with_browsers(async |browsers| {

@@ -71,8 +71,10 @@ const innermost = elements => elements.filter(element => !elements.some(other =>
 // The visible elements whose text contains the target.
 function elementsWithText(target) {
   const wanted = normalize(target).replaceAll(' ', '');
-  const has = element => normalize(textOf(element)).replaceAll(' ', '').includes(wanted);
-  return innermost([...matching('body *:not(script, style), :host *')].filter(element => has(element) && isShown(element)).slice(0, 500));
+  const has = text => normalize(text).replaceAll(' ', '').includes(wanted);
+  // `textContent` is quick, but includes scripts and hidden text.
+  const shows = element => has(textOf(element)) && isShown(element) && has(element.innerText ?? textOf(element));
+  return innermost([...matching('body *, :host *')].filter(shows).slice(0, 500));
 }
 
 // Returns the candidates for a target, or a problem.
