@@ -16,7 +16,6 @@ use hermes_core::sites::Sites;
 use hermes_core::{Config, CooldownLengths, Limits, SessionConfig, SlotLimits, TierTimeouts, Worker};
 use hermes_fetch::browser::BrowserConfig;
 use hermes_fetch::{GuardConfig, IpNet, Locale, ProxyDns};
-use hermes_markdown::{Source, decode_text};
 use hermes_store::{Store, StoreConfig};
 use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
@@ -203,7 +202,7 @@ fn secret(text: &str) -> Result<SecretString, Infallible> {
 
 fn sites(text: &str) -> Result<Sites, String> {
     let bytes = std::fs::read(path(text)?).map_err(|error| format!("{text} cannot be read: {error}"))?;
-    Sites::with_file(&decode_text(&bytes, Source::default())).map_err(|why| format!("{text}: {why}"))
+    Sites::with_file(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|why| format!("{text}: {why}"))
 }
 
 fn platform_data_dir() -> Option<PathBuf> {

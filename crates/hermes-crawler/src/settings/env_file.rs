@@ -3,11 +3,11 @@
 //! We do not use `dotenvy`: it expands `$NAME` in values, which silently changes a password, and its errors quote the
 //! invalid line, which can print one. Here values are literal, and an error gives only the line number.
 
-use hermes_markdown::{Source, decode_text};
+use encoding_rs::UTF_8;
 
 /// Returns the file's assignments in order.
 pub fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
-    let text = decode_text(bytes, Source::default()).replace("\r\n", "\n");
+    let text = UTF_8.decode(bytes).0.replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).map(str::trim).zip(1..);
     let assignments = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     assignments.map(|(line, number)| assignment(line).map_err(|why| format!("line {number} {why}"))).collect()
@@ -29,6 +29,9 @@ fn assignment(line: &str) -> Result<(String, String), &'static str> {
             .trim()
             .to_owned(),
     };
+    if value.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("is not valid UTF-8");
+    }
     Ok((name.to_owned(), value))
 }
 
@@ -70,6 +73,12 @@ mod tests {
     fn utf16_file_from_powershell_is_read() {
         let utf16: Vec<u8> = "\u{feff}LOCALE=zh-CN\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(values(&utf16), ["LOCALE=zh-CN"]);
+    }
+
+    #[test]
+    fn value_in_a_legacy_encoding_is_rejected_but_a_comment_is_not() {
+        assert_eq!(values(b"# caf\xe9\nA=1 # caf\xe9\n"), ["A=1"]);
+        assert_eq!(parse(b"A=caf\xe9\n").unwrap_err(), "line 1 is not valid UTF-8");
     }
 
     #[test]
