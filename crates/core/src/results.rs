@@ -98,6 +98,7 @@ impl Results {
             fetched_at,
             document: text.into(),
             screenshot: capture.screenshot,
+            raw_html: capture.raw_html.map(Into::into),
             images: plan.options.save_images.then(|| images.iter().map(|file| file.image.clone()).collect()),
             data_urls: capture.observed.data_urls.into_iter().map(String::from).collect(),
             validators: capture.validators,

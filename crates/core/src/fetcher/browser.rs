@@ -81,6 +81,10 @@ async fn render(renderer: &Renderer<'_>) -> Result<Capture, RenderError> {
     let (url, options) = (&context.plan.url, &context.plan.options);
     let stalled = || RenderError::Attempt(AttemptError::Stalled(Failure::no_response(host_of(url))));
     context.wait_for_response(done_by, tab.go_to(url)).await.ok_or_else(stalled)??;
+    if !options.delay.is_zero() {
+        // If the time runs out here, the capture below reports that.
+        renderer.wait_by.bound(tokio::time::sleep(options.delay)).await;
+    }
 
     let (mut capture, mut waited) = renderer.capture_after_load().await?;
     keep_clearance(renderer, &capture).await;

@@ -8,6 +8,7 @@ use data_url::mime::Mime;
 use hermes_fetch::HeaderMap;
 use hermes_markdown::formats::{self, Format};
 use hermes_markdown::{Origin, Page, Selector, Source, decode_text};
+use regex::Regex;
 use url::Url;
 
 use super::attempt::AttemptContext;
@@ -43,6 +44,20 @@ pub(super) enum RawBody {
     Snapshot(String),
 }
 
+impl RawBody {
+    /// Returns the body as text. A snapshot loses the attributes that we added to it.
+    fn text(&self, url: &Url, headers: &HeaderMap) -> String {
+        static MARKER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#" data-hermes-[a-z-]+(="[^"]*")?"#).expect("the pattern is valid"));
+        match self {
+            Self::Snapshot(html) => MARKER.replace_all(html, "").into_owned(),
+            Self::Sent(bytes) => {
+                Page::decode(bytes, Source { url: Some(url), content_type: content_type(headers).as_deref() })
+            }
+        }
+    }
+}
+
 pub(super) struct Parsed {
     pub capture: Capture,
     /// The target of a refresh that acts as a redirect. A browser follows those itself.
@@ -62,6 +77,7 @@ fn parse_blocking(received: Received, plan: &Plan, sites: &Sites, tier: Tier) ->
         let observation = Observation { asked: &plan.url, url: &url, status, headers: &headers, page, rendered };
         detect(&observation, &plan.policy, sites)
     };
+    let raw_html = plan.options.keep_html.then(|| body.text(&url, &headers));
     let (body, sent) = match body {
         RawBody::Snapshot(html) => (Page::parse_as(&html, Some(&url), Origin::Snapshot).map(page_body), None),
         RawBody::Sent(bytes) => {
@@ -96,6 +112,7 @@ fn parse_blocking(received: Received, plan: &Plan, sites: &Sites, tier: Tier) ->
     if status == 206 && !is_whole_range(&headers) {
         capture.mark_incomplete("The site sent only a part of this page (HTTP 206), so the text is incomplete.");
     }
+    capture.raw_html = raw_html.filter(|_| page.is_some());
     capture.validators = validators(&headers);
     capture.no_store = forbids_caching(&headers);
     capture.body = body?;

@@ -38,6 +38,8 @@ pub(crate) fn cache_key(url: &Url, session_id: Option<&str>, locale: &Locale, op
         options.max_pages,
         options.keep_links,
         options.expand,
+        options.keep_html,
+        options.delay,
     ]);
     sha256_hex(&parts.to_string())
 }
@@ -64,7 +66,8 @@ pub(super) async fn look_up(store: &Store, plan: &Plan, cache_ttl: Duration, res
     let Ok(Some(row)) = store.latest_success(&plan.key.cache_key).await else { return Cached::Miss };
     let Some(tier) = tier_of(&row) else { return Cached::Miss };
     let (details, now) = (Details::of(&row), Utc::now());
-    let is_fresh = row.fresh_at <= now + CLOCK_SKEW && now < row.fresh_at + cache_ttl;
+    let max_age = plan.options.max_age.map_or(cache_ttl, |age| age.min(cache_ttl));
+    let is_fresh = row.fresh_at <= now + CLOCK_SKEW && now < row.fresh_at + max_age;
     // A rendered page is never revalidated, because an app's shell stays the same while its prices change.
     let validators = &details.validators;
     let can_revalidate = tier == Tier::Http && (validators.etag.is_some() || validators.last_modified.is_some());

@@ -20,6 +20,7 @@ pub(super) struct Details {
     pub validators: Validators,
     pub images: Option<Vec<SavedImage>>,
     pub screenshot: bool,
+    pub raw_html: bool,
     pub no_store: bool,
     #[serde(flatten)]
     pub data: PageData,
@@ -36,6 +37,7 @@ impl Details {
             validators: fields.get("validators").unwrap_or_default(),
             images: fields.get::<Vec<&RawValue>>("images").map(|_| fields.list("images")),
             screenshot: fields.get("screenshot").unwrap_or_default(),
+            raw_html: fields.get("raw_html").unwrap_or_default(),
             no_store: fields.get("no_store").unwrap_or_default(),
             data: PageData {
                 omitted: fields.list("omitted"),

@@ -12,6 +12,7 @@ use crate::types::{Failure, FailureKind, ImageFile, Outcome, ResultKey, ScrapedP
 /// The name of a result's document.
 pub const DOCUMENT_FILE: &str = "content.md";
 const SCREENSHOT_FILE: &str = "screenshot.jpg";
+const HTML_FILE: &str = "page.html";
 
 pub(super) async fn write(
     store: &Store,
@@ -25,6 +26,7 @@ pub(super) async fn write(
     if let Some(page) = page {
         files.push((DOCUMENT_FILE.to_owned(), Bytes::copy_from_slice(page.document.as_bytes())));
         files.extend(page.screenshot.clone().map(|image| (SCREENSHOT_FILE.to_owned(), image)));
+        files.extend(page.raw_html.iter().map(|html| (HTML_FILE.to_owned(), Bytes::copy_from_slice(html.as_bytes()))));
     }
     let details = Details {
         pinned: key.pinned,
@@ -33,6 +35,7 @@ pub(super) async fn write(
         validators: page.map(|page| page.validators.clone()).unwrap_or_default(),
         images: page.and_then(|page| page.images.clone()),
         screenshot: page.is_some_and(|page| page.screenshot.is_some()),
+        raw_html: page.is_some_and(|page| page.raw_html.is_some()),
         no_store: page.is_some_and(|page| page.no_store),
         data: page.map(|page| page.data.clone()).unwrap_or_default(),
         data_urls: page.map(|page| page.data_urls.clone()).unwrap_or_default(),
@@ -79,7 +82,8 @@ pub(super) async fn read_with(store: &Store, row: ResultRow, details: Details) -
             return Ok(None);
         };
         let screenshot = if details.screenshot { store.file(&row.job_id, SCREENSHOT_FILE).await? } else { None };
-        if details.screenshot && screenshot.is_none() {
+        let raw_html = if details.raw_html { store.file(&row.job_id, HTML_FILE).await? } else { None };
+        if (details.screenshot, details.raw_html) != (screenshot.is_some(), raw_html.is_some()) {
             return Ok(None);
         }
         Ok(ScrapedPage {
@@ -92,6 +96,7 @@ pub(super) async fn read_with(store: &Store, row: ResultRow, details: Details) -
             fetched_at: row.created_at,
             document: document.into(),
             screenshot,
+            raw_html: raw_html.map(|html| String::from_utf8_lossy(&html).into()),
             images: details.images,
             validators: details.validators,
             no_store: details.no_store,

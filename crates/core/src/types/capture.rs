@@ -35,6 +35,8 @@ pub(crate) struct Capture {
     pub no_store: bool,
     /// A JPEG.
     pub screenshot: Option<Bytes>,
+    /// The page's HTML, if the request keeps it.
+    pub raw_html: Option<String>,
     /// The session's cookies and storage after the fetch, for the page's subrequests.
     pub site_state: Option<SiteState>,
     /// What only a browser can know of the page. It is empty at the HTTP tier.
@@ -75,6 +77,7 @@ impl Capture {
             validators: Validators::default(),
             no_store: false,
             screenshot: None,
+            raw_html: None,
             site_state: None,
             observed: Observed::default(),
             expansion: None,

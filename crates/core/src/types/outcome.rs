@@ -64,6 +64,8 @@ pub struct ScrapedPage {
     pub document: Arc<str>,
     /// A JPEG of the page, if one was asked for.
     pub screenshot: Option<Bytes>,
+    /// The HTML that the site sent or the browser rendered, if it was asked for and the content is a web page.
+    pub raw_html: Option<Arc<str>>,
     /// The images stored with it, if they were asked for.
     pub images: Option<Vec<SavedImage>>,
     /// What is known about the page beside its text.

@@ -33,7 +33,9 @@ impl Plan {
     /// Concurrent requests with the same value share one fetch.
     pub fn single_flight_key(&self) -> String {
         let suffix = if self.missing_session.is_some() { ":missing-session" } else { "" };
-        format!("{}:{}{suffix}", self.key.cache_key, self.options.pinned.map_or("auto", Tier::name))
+        // The shared fetch looks in the cache again, and must not give a stricter request an older result.
+        let max_age = self.options.max_age.map(|age| format!(":{}", age.as_millis())).unwrap_or_default();
+        format!("{}:{}{suffix}{max_age}", self.key.cache_key, self.options.pinned.map_or("auto", Tier::name))
     }
 }
 

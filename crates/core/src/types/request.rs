@@ -76,6 +76,12 @@ pub struct ScrapeOptions {
     pub expand: bool,
     /// Perform these in a browser before the page is read. Such a call is never cached or shared.
     pub actions: Option<Actions>,
+    /// Store the page's HTML with the result.
+    pub keep_html: bool,
+    /// Render in a browser, and wait this long after the page has loaded.
+    pub delay: Duration,
+    /// Use a cached result only if it is younger than this. It cannot extend the cache's own lifetime.
+    pub max_age: Option<Duration>,
 }
 
 impl ScrapeOptions {
@@ -96,6 +102,9 @@ impl ScrapeOptions {
             keep_links: false,
             expand: false,
             actions: None,
+            keep_html: false,
+            delay: Duration::ZERO,
+            max_age: None,
         }
     }
 
@@ -106,6 +115,6 @@ impl ScrapeOptions {
 
     /// Whether only a browser can do what is asked.
     pub fn needs_browser(&self) -> bool {
-        self.wait_for.is_some() || self.screenshot || self.expand || self.actions.is_some()
+        self.wait_for.is_some() || self.screenshot || self.expand || self.actions.is_some() || !self.delay.is_zero()
     }
 }

@@ -46,6 +46,11 @@ impl Page {
         Page::parse_str(&encoding.decode_with_bom_removal(bytes).0, source.url)
     }
 
+    /// Returns a page's source as text, in the encoding that [`Page::parse`] would use.
+    pub fn decode(bytes: &[u8], source: Source) -> String {
+        decode::encoding_of(bytes, source, || declared_in_meta(bytes)).decode_with_bom_removal(bytes).0.into_owned()
+    }
+
     /// Parses a page that is already text. Its origin is [`Origin::Http`].
     pub fn parse_str(html: &str, url: Option<&Url>) -> Result<Page, Error> {
         Page::parse_as(html, url, Origin::Http)
