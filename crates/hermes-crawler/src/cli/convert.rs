@@ -13,7 +13,7 @@ use url::Url;
 use super::error::CommandError;
 use super::flags::{Flags, HasParameters};
 use super::input::{self, STDIN};
-use super::out_dir::{self, OutDir};
+use super::out_dir::OutDir;
 use super::terminal;
 use crate::api::crawl::{INCLUDE_COMMENTS, INCLUDE_IMAGES, INCLUDE_LINKS, SCOPE, SELECTOR, content_options};
 use crate::api::parameter::Parameter;
@@ -98,11 +98,13 @@ pub async fn run(mut args: Args) -> Result<(), CommandError> {
 /// Writes a converted document into the folder, and returns whether that succeeded.
 fn save(folder: &mut OutDir, file: &Path, text: &str, report: impl Fn(&str)) -> bool {
     let stem = file.file_stem().filter(|stem| *stem != STDIN).map_or("stdin".into(), |stem| stem.to_string_lossy());
-    let path = folder.reserve(&stem);
+    let destination = folder.reserve(&stem);
+    destination.notes().for_each(|note| report(&note));
+    let path = &destination.path;
     if path.file_stem().is_some_and(|given| given.to_string_lossy() != stem) {
         report(&format!("{stem}.md is already in use, so the output is {}", path.display()));
     }
-    out_dir::write(&path, text.as_bytes()).inspect_err(|error| report(&error.to_string())).is_ok()
+    destination.write_document(text).inspect_err(|error| report(&error.to_string())).is_ok()
 }
 
 impl Job {

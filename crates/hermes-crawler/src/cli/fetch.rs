@@ -1,5 +1,6 @@
 //! The `fetch` command. It writes the Markdown of each URL to standard output or to a file.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 
@@ -9,7 +10,7 @@ use hermes_core::{Crawler, Outcome, ScrapeOptions, ScrapedPage, Text, View};
 use super::error::CommandError;
 use super::flags::{Flags, HasParameters};
 use super::lifecycle::with_crawler;
-use super::out_dir::{self, OutDir};
+use super::out_dir::{self, Destination, OutDir};
 use super::terminal;
 use crate::api::arguments::BadArgument;
 use crate::api::crawl::{CRAWL_URL, single_url_options, view};
@@ -129,10 +130,11 @@ impl Output<'_> {
             }
             // A diff must not replace the document that an earlier run wrote.
             (Ok(page), Some(folder)) if page.changes.is_none() => {
-                let path = folder.reserve(&out_dir::stem_for_url(&self.outcome.source_url));
-                out_dir::write(&path, self.text(page, &mut notes).await?.as_bytes())?;
-                self.write_images(page, &path).await?;
-                notes.push(format!("wrote {}", path.display()));
+                let destination = folder.reserve(&out_dir::stem_for_url(&self.outcome.source_url));
+                notes.extend(destination.notes());
+                destination.write_document(&self.text(page, &mut notes).await?)?;
+                self.write_images(page, &destination, &mut notes).await?;
+                notes.push(format!("wrote {}", destination.path.display()));
             }
             (Ok(page), _) => {
                 if page.screenshot.is_some() || page.images.as_ref().is_some_and(|images| !images.is_empty()) {
@@ -177,13 +179,25 @@ impl Output<'_> {
         })
     }
 
-    async fn write_images(&self, page: &ScrapedPage, document: &Path) -> Result<(), CommandError> {
+    async fn write_images(
+        &self,
+        page: &ScrapedPage,
+        destination: &Destination,
+        notes: &mut Vec<String>,
+    ) -> Result<(), CommandError> {
+        let mut write = |extension: &str, bytes: &[u8]| match destination.write_image(extension, bytes) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                notes.push(error.to_string());
+                Ok(())
+            }
+            written => written,
+        };
         if let Some(jpeg) = &page.screenshot {
-            out_dir::write(&document.with_extension("jpg"), jpeg)?;
+            write("jpg", jpeg)?;
         }
         for image in page.images.iter().flatten() {
             let file = self.crawler.job_file(&self.outcome.job_id, &image.name, self.caller).await?;
-            out_dir::write(&document.with_extension(&image.name), &file.bytes)?;
+            write(&image.name, &file.bytes)?;
         }
         Ok(())
     }

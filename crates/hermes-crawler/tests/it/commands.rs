@@ -83,6 +83,52 @@ fn convert_overwrites_neither_an_input_nor_another_inputs_result() {
 }
 
 #[test]
+fn convert_replaces_only_its_own_unedited_output() {
+    let product = product();
+    let (home, read) = (product.folder(), |name: &str| fs::read_to_string(product.folder().join(name)).unwrap());
+    let convert = |title: &str| {
+        let inputs = ["notes.html", "edited.html", "linked.html", "report.html"];
+        inputs.iter().for_each(|input| fs::write(home.join(input), titled_article(title, "")).unwrap());
+        let run = product.run(&[&["convert", "--out-dir", "."], &inputs[..]].concat());
+        assert_eq!(run.code, 0, "{run:?}");
+        run.stderr
+    };
+    fs::write(home.join("notes.md"), "---\ntitle: Mine\n---\n").unwrap();
+    std::os::unix::fs::symlink("absent.md", home.join("linked.md")).unwrap();
+    convert("First edition");
+    let edited = read("edited.md") + "My own remark.\n";
+    fs::write(home.join("edited.md"), &edited).unwrap();
+
+    let notes = convert("Second edition");
+    assert_eq!((read("notes.md").as_str(), read("edited.md")), ("---\ntitle: Mine\n---\n", edited));
+    assert!(home.join("linked.md").is_symlink() && !home.join("absent.md").exists());
+    for name in ["notes", "edited", "linked"] {
+        assert!(notes.contains(&format!("{name}.md was left alone")), "{notes}");
+        assert!(read(&format!("{name}-2.md")).contains("# Second edition"));
+    }
+    assert!(read("report.md").contains("# Second edition") && !notes.contains("report"), "{notes}");
+}
+
+#[test]
+fn fetch_replaces_only_its_own_output() {
+    let (site, product) = (Site::start(), product());
+    site.serve("/", article(r#"<figure><img src="/press.png" alt="The press" width="640" height="480"></figure>"#));
+    site.serve("/press.png", hermes_test_support::Reply::typed("image/png", b"\x89PNG\r\n\x1a\n"));
+    let url = site.url("/");
+    let fetch = || product.run(&["fetch", "--out-dir", "out", "--save-images", "--query", "tractor", &url]).stderr;
+    let files = || fs::read_dir(product.folder().join("out")).unwrap().map(|file| file.unwrap().path());
+    let with_extension = |extension: &str| files().find(|file| file.extension().unwrap() == extension).unwrap();
+    assert!(!(fetch() + &fetch()).contains("left alone") && files().count() == 2);
+
+    let (document, image) = (with_extension("md"), with_extension("png"));
+    fs::remove_file(&document).and_then(|()| fs::write(&image, "mine")).unwrap();
+    assert!(fetch().contains(".png was left alone"));
+    fs::write(&document, "mine").unwrap();
+    assert!(fetch().contains(".md was left alone") && files().count() == 4);
+    assert_eq!([document, image].map(|file| fs::read_to_string(file).unwrap()), ["mine", "mine"]);
+}
+
+#[test]
 fn closed_pipe_ends_a_command_without_an_error() {
     let product = product();
     fs::write(product.folder().join("long.html"), article(&prose(400))).unwrap();
