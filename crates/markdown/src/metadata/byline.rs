@@ -133,7 +133,10 @@ pub(super) fn is_byline_word(word: &str) -> bool {
 
 /// Counts the words that are neither names nor the labels of a byline.
 pub(super) fn prose_words(text: &str) -> usize {
-    words(text).filter(|word| word.starts_with(char::is_lowercase) && !is_byline_word(word)).count()
+    // A user name after "by" may be in lower case.
+    let previous = std::iter::once("").chain(words(text));
+    let is_prose = |word: &str| word.starts_with(char::is_lowercase) && !is_byline_word(word);
+    words(text).zip(previous).filter(|(word, previous)| is_prose(word) && !introduces_author(previous)).count()
 }
 
 /// Whether the text ends like a sentence. The full stop of an abbreviation such as `Jr.` or `p.m.` does not count.
@@ -149,5 +152,5 @@ pub(super) fn is_prose(line: &str) -> bool {
     let is_long_clause = |word: &str| word.chars().filter(|&c| is_ideographic(c)).count() > 16;
     line.contains('。')
         || words(line).any(is_long_clause)
-        || prose_words(line) >= if ends_sentence(line) { 2 } else { 6 }
+        || prose_words(line) >= if ends_sentence(line) { 1 } else { 6 }
 }
