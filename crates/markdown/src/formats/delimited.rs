@@ -11,6 +11,7 @@ use super::html_builder::HtmlBuilder;
 use super::text;
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
+use crate::text::decode_text;
 
 /// Commas and bars also occur inside values, so they come last and lose a tie.
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
@@ -18,7 +19,7 @@ const NO_SEPARATOR: char = '\x1F';
 const SAMPLE_BYTES: usize = 64 << 10;
 
 pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
-    let text = text::decode_plain(bytes, source);
+    let text = text::strip_terminal_sequences(&decode_text(bytes, source));
     // DOS programs end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\x1A');
     let mut warnings = Vec::new();
@@ -39,8 +40,9 @@ pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Op
     for record in &mut records {
         rows.push(record.iter().map(|value| Cell { text: unwrapped(value).into(), link: None }).collect());
     }
-    if records.values > MAX_CELLS {
-        return Err(grid::too_many_cells());
+    let is_truncated = records.values > MAX_CELLS;
+    if is_truncated && rows.is_empty() {
+        return Err(Error::TooLarge(format!("the first row has more than {MAX_CELLS} values")));
     }
     if let Some(at) = records.stray_quote {
         let line = text[..at].matches('\n').count() + 1;
@@ -48,8 +50,13 @@ pub(super) fn convert(format: Format, bytes: &[u8], source: Source, options: &Op
     }
     warnings.extend(overlong_row(&rows));
     let mut html = HtmlBuilder::default();
-    grid::write(rows, &mut html)?;
-    Ok(Document { warnings, ..html.render(source.url, options)? })
+    grid::write(rows, &mut html);
+    if is_truncated {
+        html.truncate();
+    }
+    let mut document = html.render(source.url, options)?;
+    document.warnings.extend(warnings);
+    Ok(document)
 }
 
 /// Whether a text with no content type or extension is a table, rather than prose with commas or code with semicolons.

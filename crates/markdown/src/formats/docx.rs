@@ -1,21 +1,25 @@
-//! Word documents, read with tracked changes accepted. Hidden text, comments, and page headers and footers are
-//! left out.
+//! Word documents, read with tracked changes accepted. Hidden text and comments are left out.
 
 mod blocks;
 mod math;
 mod numbering;
 mod reader;
 mod runs;
+mod sections;
 mod styles;
-mod symbols;
+mod visibility;
 
 use self::numbering::Numbering;
 use self::reader::Reader;
-use self::styles::Styles;
+use self::sections::Margins;
+use self::styles::{Fill, Styles};
+use self::visibility::page_fill;
 use super::html_builder::HtmlBuilder;
 use super::package::{Package, Xml};
 use crate::document::{Document, Error, Source};
 use crate::options::Options;
+
+const MAX_MARGIN_PARTS: usize = 1000;
 
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
     let mut package = Package::open(bytes, "DOCX")?;
@@ -30,14 +34,33 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         include_images: options.include_images,
         ..Reader::default()
     };
+    let mut margins = Margins::default();
+    let settings = package.optional(reader.links.of_kind("settings"), |root| root.switch("evenAndOddHeaders"))?;
+    margins.has_even_pages = settings.flatten() == Some(true);
+    let links = std::mem::take(&mut reader.links);
+    let mut has_backdrop = false;
+    for part in links.all_of_kind("header").chain(links.all_of_kind("footer")).take(MAX_MARGIN_PARTS) {
+        reader.links = package.relationships(part)?;
+        let blocks = package.optional(Some(part), |root| {
+            reader.page_fill = page_fill(root).unwrap_or_default();
+            has_backdrop |= reader.page_fill == Fill::Unknown;
+            reader.margin_blocks(root)
+        })?;
+        margins.parts.insert(part.to_owned(), blocks.unwrap_or_default());
+    }
+    reader.links = links;
     let mut html = HtmlBuilder::default();
     let mut imports = false;
-    package.required(&main, |root| {
+    package.beginning(&main, |root| {
+        reader.page_fill = if has_backdrop { Fill::Unknown } else { page_fill(root).unwrap_or_default() };
         for body in root.all("body") {
             imports |= body.child("altChunk").is_some();
-            reader.blocks(body, &mut html);
+            reader.body(body, &mut margins, &mut html);
         }
     })?;
+    if package.is_truncated {
+        html.truncate();
+    }
     let mut notes = Vec::new();
     for (kind, part) in note_parts {
         let Some(part) = part else { continue };
@@ -55,9 +78,11 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         (reader.has_comments, "the document has comments, which are left out"),
         (imports, "the document embeds another file for Word to import, whose text is missing here"),
     ];
-    let warnings =
-        warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
-    let mut metadata = package.metadata();
-    metadata.title = metadata.title.or(reader.first_heading);
-    Ok(Document { metadata, warnings, incomplete: imports, ..html.render(source.url, options)? })
+    let mut document = Document { metadata: package.metadata(), ..html.render(source.url, options)? };
+    document.metadata.title = document.metadata.title.take().or(reader.first_heading);
+    document
+        .warnings
+        .extend(warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()));
+    document.incomplete |= imports;
+    Ok(document)
 }

@@ -8,7 +8,9 @@ use quick_xml::events::Event;
 use url::Url;
 
 use self::repair::repair;
+use super::context::{Context, append, omit_rest};
 use super::html_builder::{HtmlBuilder, metadata_text, render};
+use super::truncated_xml::close_after_last;
 use crate::document::{Document, Error, Metadata, Source};
 use crate::html::Page;
 use crate::options::Options;
@@ -16,9 +18,11 @@ use crate::text::decode_text;
 
 /// Limits the recursion of `feed-rs`.
 const MAX_DEPTH: usize = 100;
+/// `feed-rs` copies the base URL for each element. This limits the total of those copies.
+const MAX_BASE_BYTES: usize = 100 << 20;
 const MAX_ENTRIES: usize = 5000;
 
-pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
+pub(super) fn convert(bytes: &[u8], source: Source, options: &Options, context: &Context) -> Result<Document, Error> {
     let (feed, is_truncated) = parse(&repair(&decode_text(bytes, source)), source.url)?;
     let metadata = Metadata {
         title: feed.title.as_ref().and_then(plain_text),
@@ -34,7 +38,14 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
     }
     let mut document = Document { metadata, ..head.render(source.url, options)? };
     // Each text is rendered alone, so that a tag left open in one entry cannot hide or enclose the next.
-    for entry in feed.entries.iter().take(MAX_ENTRIES) {
+    for (index, entry) in feed.entries.iter().enumerate() {
+        if index == MAX_ENTRIES || document.body.len() > context.max_bytes {
+            omit_rest(
+                &mut document,
+                format!("Only the start of this feed of {} entries was read.", feed.entries.len()),
+            );
+            break;
+        }
         let url = entry_url(entry);
         let base = entry.base.as_deref().or(url).and_then(|url| Url::parse(url).ok());
         append(&mut document, heading(entry, url).render(source.url, options)?);
@@ -42,56 +53,41 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
             append(&mut document, render(Page::parse_str(&demoted(&html), base.as_ref().or(source.url))?, options)?);
         }
     }
-    let mut seen = std::collections::HashSet::new();
-    document.images.retain(|image| seen.insert(image.clone()));
     if is_truncated {
         document
             .warnings
             .push("the feed is cut short or damaged, so only the entries before the damage are here".to_owned());
+        document.incomplete = true;
     }
-    if feed.entries.len() > MAX_ENTRIES {
-        document.warnings.push(format!("only the first {MAX_ENTRIES} of {} entries are here", feed.entries.len()));
-    }
-    document.incomplete = !document.warnings.is_empty();
     Ok(document)
-}
-
-fn append(document: &mut Document, part: Document) {
-    if !document.body.is_empty() && !part.body.is_empty() {
-        document.body.push('\n');
-    }
-    document.body.push_str(&part.body);
-    document.images.extend(part.images);
 }
 
 /// Parses a feed, and says whether it was truncated. A truncated feed is closed after its last complete entry.
 fn parse(xml: &str, url: Option<&Url>) -> Result<(Feed, bool), Error> {
     let mut reader = quick_xml::Reader::from_str(xml);
-    let mut open: Vec<&str> = Vec::new();
-    let mut last_entry: Option<(usize, Vec<&str>)> = None;
+    // The length of the base URL in each open element.
+    let mut bases = vec![url.map_or(0, |url| url.as_str().len())];
+    let mut base_bytes = 0;
     let whole = loop {
-        let start = reader.buffer_position() as usize;
         match reader.read_event() {
-            Ok(Event::Start(_)) if open.len() == MAX_DEPTH => {
-                return Err(Error::TooLarge(format!("the feed nests more than {MAX_DEPTH} elements")));
+            Ok(ref event @ (Event::Start(ref element) | Event::Empty(ref element))) => {
+                let own = element.try_get_attribute("xml:base").ok().flatten().map_or(0, |base| base.value.len());
+                let base = own + bases.last().unwrap_or(&0);
+                base_bytes += base;
+                bases.extend(matches!(event, Event::Start(_)).then_some(base));
             }
-            Ok(Event::Start(_)) => {
-                open.extend(xml.get(start + 1..).and_then(|tag| tag.split(['>', ' ', '\t', '\r', '\n']).next()))
-            }
-            Ok(Event::End(_)) => match open.pop() {
-                _ if open.is_empty() => break true,
-                Some("item" | "entry") if open.len() <= 2 => {
-                    last_entry = Some((reader.buffer_position() as usize, open.clone()))
-                }
-                _ => {}
-            },
+            Ok(Event::End(_)) if bases.pop().is_some() && bases.len() == 1 => break true,
             Ok(Event::Eof) | Err(_) => break false,
             Ok(_) => {}
         }
+        if bases.len() > MAX_DEPTH {
+            return Err(Error::TooLarge(format!("the feed nests more than {MAX_DEPTH} elements")));
+        } else if base_bytes > MAX_BASE_BYTES {
+            return Err(Error::TooLarge("the feed's base URL is too long to repeat in all its links".to_owned()));
+        }
     };
-    let closed = last_entry
-        .filter(|_| !whole)
-        .map(|(end, open)| open.iter().rev().fold(xml[..end].to_owned(), |xml, name| format!("{xml}</{name}>")));
+    let is_entry = |name: &str, ancestors: &[&str]| matches!(name, "item" | "entry") && ancestors.len() <= 2;
+    let closed = if whole { None } else { close_after_last(xml, usize::MAX, is_entry) };
     let parser = feed_rs::parser::Builder::new().base_uri(url).id_generator(|_, _, _| String::new()).build();
     let feed =
         parser.parse(closed.as_deref().unwrap_or(xml).as_bytes()).ok().filter(|feed| whole || !feed.entries.is_empty());

@@ -19,17 +19,25 @@ pub enum Format {
     Tsv,
     /// RSS or Atom.
     Feed,
+    /// A Jupyter notebook.
+    Notebook,
     /// PDF.
     Pdf,
     /// A Word document.
     Docx,
     /// An Excel workbook.
     Xlsx,
+    /// PowerPoint, OpenDocument, RTF, or a legacy Word or Excel file.
+    Office,
+    /// An EPUB book.
+    Epub,
+    /// A PNG, JPEG, GIF, WebP, TIFF or BMP image.
+    Image,
 }
 
 impl Format {
-    /// Whether this is a binary format. Its parser can exhaust memory or abort, so it must run in a child process.
+    /// Whether this is a binary format.
     pub fn is_binary(self) -> bool {
-        matches!(self, Format::Pdf | Format::Docx | Format::Xlsx)
+        matches!(self, Format::Pdf | Format::Docx | Format::Xlsx | Format::Office | Format::Epub | Format::Image)
     }
 }

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::html_builder::HtmlBuilder;
-use crate::document::Error;
+use crate::html::structure::table::MAX_COLUMNS;
 
-/// The most cells in one table.
-pub(super) const MAX_CELLS: usize = 1_000_000;
+/// The most cells that are read of one table. As Markdown, they are more than the default limit on a document.
+pub(super) const MAX_CELLS: usize = 750_000;
 /// The most title lines that are recognised above a table's header.
 const MAX_TITLE_ROWS: usize = 8;
 
@@ -17,13 +17,9 @@ pub(super) struct Cell {
     pub link: Option<Rc<str>>,
 }
 
-pub(super) fn too_many_cells() -> Error {
-    Error::TooLarge(format!("the table has more than {MAX_CELLS} cells"))
-}
-
 /// Writes the title lines as paragraphs, and the rest as a table whose first row is its header. Empty rows and
 /// columns are left out.
-pub(super) fn write(mut rows: Vec<Vec<Cell>>, out: &mut HtmlBuilder) -> Result<(), Error> {
+pub(super) fn write(mut rows: Vec<Vec<Cell>>, out: &mut HtmlBuilder) {
     rows.retain(|row| filled(row).next().is_some());
     let width = rows.iter().take(MAX_TITLE_ROWS + 2).map(|row| filled(row).count()).max().unwrap_or(0);
     let is_over_header = |row: &Vec<Cell>| is_title(row, &rows) || is_labelled_note(row, width);
@@ -40,21 +36,28 @@ pub(super) fn write(mut rows: Vec<Vec<Cell>>, out: &mut HtmlBuilder) -> Result<(
     let mut used = vec![false; rows.iter().map(Vec::len).max().unwrap_or(0)];
     rows.iter().flat_map(|row| filled(row)).for_each(|(column, _)| used[column] = true);
     let columns: Vec<usize> = (0..used.len()).filter(|&column| used[column]).collect();
-    if rows.len().saturating_mul(columns.len()) > MAX_CELLS {
-        return Err(too_many_cells());
-    }
-    out.tags("<table>");
-    for (index, row) in rows.iter().enumerate() {
-        out.tags("<tr>").check_size()?;
-        for &column in &columns {
-            out.tags(if index == 0 { "<th>" } else { "<td>" });
-            if let Some(cell) = row.get(column) {
-                out.link(&cell.text, cell.link.as_deref());
+    // A table that is too wide for the renderer becomes several, which all start with the first column.
+    let Some((first, others)) = columns.split_first() else { return };
+    let kept = rows.len().min(MAX_CELLS / columns.len()).max(1);
+    for part in others.chunks(MAX_COLUMNS - 1).chain(others.is_empty().then_some(others)) {
+        out.tags("<table>");
+        for (index, row) in rows[..kept].iter().enumerate() {
+            if out.is_full() {
+                return out.truncate();
+            }
+            out.tags("<tr>");
+            for &column in std::iter::once(first).chain(part) {
+                out.tags(if index == 0 { "<th>" } else { "<td>" });
+                if let Some(cell) = row.get(column) {
+                    out.link(&cell.text, cell.link.as_deref());
+                }
             }
         }
+        out.tags("</table>");
     }
-    out.tags("</table>");
-    Ok(())
+    if kept < rows.len() {
+        out.truncate();
+    }
 }
 
 fn filled(row: &[Cell]) -> impl Iterator<Item = (usize, &Cell)> {

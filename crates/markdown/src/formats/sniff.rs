@@ -5,8 +5,8 @@ use infer::MatcherType;
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
-use super::delimited;
 use super::format::Format;
+use super::{delimited, notebook};
 use crate::document::{Error, Source};
 use crate::text::decode_text;
 
@@ -15,6 +15,10 @@ const SAMPLE: usize = 8192;
 /// The signature of a Microsoft compound file, which holds the legacy Office formats and encrypted modern ones.
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 const ZIP: &[u8] = b"PK\x03\x04";
+/// The elements that a page without a content type may start with. Text that starts otherwise is left as it is.
+const HTML_STARTS: &str = "head body title meta link style script iframe main article section header nav div center font \
+    h1 h2 h3 p pre blockquote table ul ol dl form figure img span a b br";
+const RTF: &[u8] = b"{\\rtf";
 const DOCX: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
 const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
@@ -23,7 +27,7 @@ const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.
 pub enum Start {
     /// Text of some kind.
     Text,
-    /// Possibly a PDF or an Office file.
+    /// Possibly a PDF, an Office file, a book or an image.
     Binary,
     /// An unsupported format, with its name. The rest of the body need not be downloaded.
     Unsupported(String),
@@ -35,7 +39,9 @@ pub fn label_for_name(name: &str) -> Option<&'static str> {
         "html" | "htm" | "xhtml" => "text/html",
         "txt" | "text" | "log" | "rst" => "text/plain",
         "md" | "markdown" | "mdx" => "text/markdown",
-        "json" | "jsonl" | "ndjson" => "application/json",
+        // A template or a component may start with a tag, but is source code.
+        "vue" | "svelte" | "astro" | "jsx" | "tsx" | "erb" | "hbs" | "j2" | "srt" | "vtt" => "text/x-source",
+        "ipynb" | "json" | "jsonl" | "ndjson" => "application/json",
         "csv" => "text/csv",
         "tsv" | "tab" => "text/tab-separated-values",
         "xml" | "rss" | "atom" => "application/xml",
@@ -50,11 +56,8 @@ pub fn label_for_name(name: &str) -> Option<&'static str> {
 pub fn sniff_start(start: &[u8], source: Source) -> Start {
     let content_type = media_type(source);
     let unsupported = |what: &str| Start::Unsupported(described(what, &content_type));
-    if is_pdf(start) || start.starts_with(ZIP) || start.starts_with(COMPOUND_FILE) {
+    if is_pdf(start) || [ZIP, COMPOUND_FILE, RTF].iter().any(|signature| start.starts_with(signature)) {
         return Start::Binary;
-    }
-    if infer::archive::is_rtf(start) {
-        return unsupported("an RTF document");
     }
     let sample = sample(start, source);
     let controls = sample.chars().filter(|c| matches!(c, '\0'..='\x08' | '\x0E'..='\x19' | '\x1C'..='\x1F')).count();
@@ -62,7 +65,7 @@ pub fn sniff_start(start: &[u8], source: Source) -> Start {
         Some("html") => Start::Text,
         Some("svg") if content_type != "text/html" => unsupported("an SVG image"),
         _ if controls <= 1 || controls * 40 <= sample.chars().count() => Start::Text,
-        _ if format_of(&content_type).is_some_and(Format::is_binary) => Start::Binary,
+        _ if is_image(start) || format_of(&content_type).is_some_and(Format::is_binary) => Start::Binary,
         _ => unsupported(&binary_kind(start)),
     }
 }
@@ -75,16 +78,9 @@ pub fn sniff(bytes: &[u8], source: Source) -> Result<Format, Error> {
         Start::Text => Ok(text_format(bytes, source, &content_type, named)),
         Start::Unsupported(what) => Err(Error::Unsupported(what)),
         Start::Binary if is_pdf(bytes) => Ok(Format::Pdf),
-        Start::Binary if bytes.starts_with(COMPOUND_FILE) => {
-            let name: Vec<u8> = "EncryptedPackage".bytes().flat_map(|letter| [letter, 0]).collect();
-            Err(if memmem::find(bytes, &name).is_some() {
-                Error::Unreadable(
-                    "the Office file is encrypted, and needs a password; get a copy without one".to_owned(),
-                )
-            } else {
-                Error::Unsupported(described("a file in an old Office format, such as .doc or .xls", &content_type))
-            })
-        }
+        Start::Binary if bytes.starts_with(RTF) => Ok(Format::Office),
+        Start::Binary if bytes.starts_with(COMPOUND_FILE) => compound_format(bytes, &content_type),
+        Start::Binary if is_image(bytes) => Ok(Format::Image),
         // If only the content type names a format, that format's reader runs and reports the file as damaged.
         Start::Binary => zipped_format(bytes, format_of(&content_type).or(named).filter(|format| format.is_binary()))
             .map_err(|what| Error::Unsupported(described(what, &content_type))),
@@ -128,6 +124,13 @@ fn format_of(content_type: &str) -> Option<Format> {
         "application/pdf" | "application/x-pdf" => Format::Pdf,
         DOCX => Format::Docx,
         XLSX => Format::Xlsx,
+        "application/epub+zip" => Format::Epub,
+        _ if ["presentationml", "opendocument", "msword", "ms-powerpoint"]
+            .iter()
+            .any(|name| content_type.contains(name)) =>
+        {
+            Format::Office
+        }
         _ if content_type.ends_with("json") => Format::Json,
         _ if content_type.starts_with("text/")
             || ["xml", "script", "yaml", "toml"].iter().any(|end| content_type.ends_with(end)) =>
@@ -147,6 +150,29 @@ fn is_pdf(bytes: &[u8]) -> bool {
         || after.windows(3).any(|signature| matches!(signature, [b'\n' | b'\r', b'%', 0x80..=0xFF]))
 }
 
+fn is_image(start: &[u8]) -> bool {
+    infer::get(start).is_some_and(|kind| matches!(kind.extension(), "png" | "jpg" | "gif" | "webp" | "tif" | "bmp"))
+}
+
+/// Detects the format of a compound file from its stream names.
+fn compound_format(bytes: &[u8], content_type: &str) -> Result<Format, Error> {
+    let has_stream =
+        |name: &str| memmem::find(bytes, &name.bytes().flat_map(|letter| [letter, 0]).collect::<Vec<u8>>()).is_some();
+    if has_stream("EncryptedPackage") {
+        return Err(Error::Unreadable(
+            "the Office file is encrypted, and needs a password; get a copy without one".to_owned(),
+        ));
+    }
+    let is_office = ["WordDocument", "Workbook", "WORKBOOK", "Book", "PowerPoint Document"].into_iter().any(has_stream);
+    if is_office || format_of(content_type) == Some(Format::Office) {
+        return Ok(Format::Office);
+    }
+    Err(Error::Unsupported(described(
+        "a Microsoft compound file that is not a Word, Excel or PowerPoint document",
+        content_type,
+    )))
+}
+
 /// Detects a zip-based format from its entry names. This runs in the server process, so it decompresses nothing.
 fn zipped_format(bytes: &[u8], claimed: Option<Format>) -> Result<Format, &'static str> {
     let directory = memmem::rfind(bytes, b"PK\x05\x06")
@@ -157,10 +183,10 @@ fn zipped_format(bytes: &[u8], claimed: Option<Format>) -> Result<Format, &'stat
     for name in memmem::find_iter(records, signature).filter_map(|at| records.get(at + name_at..)) {
         match name {
             _ if name.starts_with(b"word/") => return Ok(Format::Docx),
-            _ if name.starts_with(b"xl/workbook.bin") => return Err("a binary Excel workbook"),
+            _ if name.starts_with(b"xl/workbook.bin") => return Ok(Format::Office),
             _ if name.starts_with(b"xl/workbook") => return Ok(Format::Xlsx),
-            _ if name.starts_with(b"ppt/") => return Err("a PowerPoint presentation"),
-            _ if name.starts_with(b"mimetype") => return Err("an OpenDocument or EPUB file"),
+            _ if name.starts_with(b"ppt/") || name.starts_with(b"content.xml") => return Ok(Format::Office),
+            _ if name.starts_with(b"META-INF/container.xml") => return Ok(Format::Epub),
             _ => {}
         }
     }
@@ -178,7 +204,7 @@ fn root(text: &str) -> Option<String> {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}').strip_prefix('<')?;
         rest = match rest.as_bytes() {
             [b'!', b'-', b'-', ..] => rest.split_once("-->")?.1,
-            [b'?', ..] => rest.split_once('>')?.1,
+            [b'?', b'x', ..] => rest.split_once('>')?.1,
             _ => break,
         };
     }
@@ -200,23 +226,22 @@ fn text_format(bytes: &[u8], source: Source, content_type: &str, named: Option<F
         declared => declared.or(named),
     };
     let has_tags = sample.split('<').skip(1).any(|tag| tag.starts_with(|c: char| c.is_ascii_alphabetic() || c == '!'));
-    let is_json = || {
-        let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start();
-        matches!(json.first(), Some(b'{' | b'[')) && serde_json::from_slice::<IgnoredAny>(json).is_ok()
-    };
+    let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start();
+    let is_json = || matches!(json.first(), Some(b'{' | b'[')) && serde_json::from_slice::<IgnoredAny>(json).is_ok();
     match (root(&sample).as_deref(), declared) {
         (Some("rss" | "feed"), _) => Format::Feed,
         (Some("rdf"), _) if sample.contains("purl.org/rss/") => Format::Feed,
         (Some("html"), declared) if declared != Some(Format::Markdown) => Format::Html,
         // Many sites export an HTML table under a spreadsheet's content type.
         (Some("table"), Some(Format::Csv)) => Format::Html,
+        _ if notebook::is_notebook(json) => Format::Notebook,
         (_, None | Some(Format::Html | Format::Text)) if is_json() => Format::Json,
         (_, Some(Format::Html)) if !has_tags && !sample.trim().is_empty() => named.unwrap_or(Format::Html),
         (_, Some(declared)) => declared,
         (Some(_), None) if sample.trim_start().starts_with("<?xml") => Format::Text,
-        (Some(_), None) => Format::Html,
+        (Some(name), None) if HTML_STARTS.split(' ').any(|known| known == name) => Format::Html,
+        (Some(_), None) => Format::Text,
         (None, None) if delimited::is_table(&sample) => Format::Csv,
-        (None, None) if has_tags && sample.contains("</") && !sample.starts_with("# ") => Format::Html,
         (None, None) => Format::Text,
     }
 }

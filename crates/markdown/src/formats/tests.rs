@@ -1,13 +1,17 @@
 //! The files under `tests/documents` were made by LibreOffice, Chromium and qpdf; `make.sh` there says how.
 
 mod office;
+mod other_formats;
 mod pdf;
+mod pdf_files;
+mod pdf_tables;
+mod pdf_text;
 mod sniffing;
 mod texts;
 
 use url::Url;
 
-use crate::document::{Document, Error, Source};
+use crate::document::{Document, Error, OmittedKind, Source};
 use crate::formats::{convert, sniff};
 use crate::options::Options;
 
@@ -47,6 +51,17 @@ fn assert_shows(document: &Document, parts: &[&str]) {
     for part in parts {
         assert!(html.contains(part), "{part}\nis not in\n{html}\n\n{}", document.body);
     }
+}
+
+#[track_caller]
+fn assert_truncated(result: Result<Document, Error>) -> Document {
+    let document = result.unwrap();
+    assert!(
+        document.incomplete && document.omitted.iter().map(|omitted| omitted.kind).eq([OmittedKind::Rest]),
+        "{:?}",
+        document.warnings
+    );
+    document
 }
 
 #[track_caller]

@@ -40,16 +40,22 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
             continue;
         }
         let links = package.relationships(part)?;
-        let rows = package.required(part, |root| workbook.rows(root, &links))??;
+        let rows = package.beginning(part, |root| workbook.rows(root, &links))??;
         if !rows.is_empty() {
-            grid::write(rows, html.element("h2", &name))?;
+            grid::write(rows, html.element("h2", &name));
+        }
+        if package.is_truncated || workbook.is_truncated {
+            html.truncate();
+            break;
         }
     }
     let warnings = [
         (workbook.has_hidden_cells, "the workbook has hidden sheets, rows or columns, which are left out"),
         (workbook.lacks_results, "some formulas were saved without their results, and are shown as formulas"),
     ];
-    let warnings =
-        warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect();
-    Ok(Document { metadata: package.metadata(), warnings, ..html.render(source.url, options)? })
+    let mut document = Document { metadata: package.metadata(), ..html.render(source.url, options)? };
+    document
+        .warnings
+        .extend(warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()));
+    Ok(document)
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes the documents in this folder from sources/, with the programs that people make theirs with.
 # The tests read the committed files and need none of these programs. On Debian:
-#   apt-get install chromium libreoffice-writer libreoffice-calc qpdf poppler-utils fonts-wqy-microhei
+#   apt-get install chromium libreoffice-writer libreoffice-calc libreoffice-impress qpdf poppler-utils fonts-wqy-microhei
 set -euo pipefail
 cd "$(dirname "$0")"
 scratch=$(mktemp -d)
@@ -18,9 +18,9 @@ print() {
         --print-to-pdf="$2" "${@:3}" "file://$1" 2>/dev/null
 }
 
-office docx sources/letter.fodt
-office pdf sources/letter.fodt
-office xlsx sources/ledger.fods
+for format in docx doc odt rtf pdf; do office "$format" sources/letter.fodt; done
+for format in pptx odp; do office "$format" sources/slides.fodp; done
+for format in xlsx xls ods; do office "$format" sources/ledger.fods; done
 # Semicolons, Windows-1252, and cells as they are shown.
 office 'csv:Text - txt - csv (StarCalc):59,34,1' sources/ledger.fods
 
@@ -33,7 +33,12 @@ print "$PWD/sources/tides.html" tides-untagged.pdf --disable-pdf-tagging
 print "$PWD/sources/invoices.html" invoices.pdf
 print "$PWD/sources/invoices.html" invoices-untagged.pdf --disable-pdf-tagging
 
-pdftoppm -r 50 -mono -png -singlefile letter.pdf "$scratch/scan"
+print "$PWD/sources/tables.html" tables.pdf --disable-pdf-tagging
+
+# An image with a table and a paragraph in Chinese.
+pdftoppm -r 200 -mono -png -singlefile -f 2 -H 900 report.pdf report-scan
+
+pdftoppm -r 150 -mono -png -singlefile letter.pdf "$scratch/scan"
 echo '<body style="margin: 0"><img src="scan.png" style="width: 92%">' >"$scratch/scan.html"
 print "$scratch/scan.html" scanned.pdf
 

@@ -14,9 +14,16 @@ use crate::formats::package::Xml;
 impl Reader {
     /// Writes the content of the body, a cell or a text box.
     pub(super) fn blocks(&mut self, parent: Node, out: &mut HtmlBuilder) {
+        let blocks = self.content(parent);
+        self.write_blocks(&blocks, out);
+    }
+
+    pub(super) fn write_blocks(&mut self, blocks: &[Node], out: &mut HtmlBuilder) {
         let mut nesting = Nesting::default();
-        for block in self.content(parent) {
+        for &block in blocks {
             match block.name() {
+                _ if out.is_full() => return out.truncate(),
+                "p" if self.is_off_the_page(block) => {}
                 "p" => self.paragraph(block, &mut nesting, out),
                 "tbl" => {
                     nesting.block(None, out);
@@ -48,7 +55,7 @@ impl Reader {
         if role == Role::Code {
             nesting.block(Some("pre"), out);
             out.text(&inline.text).tags("\n");
-        } else if !inline.html.is_empty() {
+        } else if !inline.html.is_empty() && !inline.is_only_a_page_number() {
             let marker = formatting.list.and_then(|list| self.numbering.next(list, level as usize));
             match (role, marker) {
                 (Role::Heading(depth), marker) => {

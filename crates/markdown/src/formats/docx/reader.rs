@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use super::numbering::Numbering;
-use super::styles::Styles;
+use super::styles::{Fill, Styles};
 use crate::formats::package::{Relationships, Xml};
 
 #[derive(Default)]
@@ -17,6 +17,11 @@ pub(super) struct Reader {
     pub include_images: bool,
     /// The number that each footnote or endnote is shown with, by its kind and id.
     pub notes: HashMap<(&'static str, String), usize>,
+    /// The width and height of the current section's pages, in twips.
+    pub page_size: Option<(i64, i64)>,
+    pub page_fill: Fill,
+    /// The part being read is a page header or footer.
+    pub is_in_margin: bool,
     pub has_changes: bool,
     pub has_comments: bool,
     pub first_heading: Option<String>,

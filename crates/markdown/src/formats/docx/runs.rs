@@ -5,9 +5,11 @@ use roxmltree::Node;
 use super::math;
 use super::reader::Reader;
 use super::styles::{Formatting, Role};
-use super::symbols::Font;
 use crate::formats::html_builder::HtmlBuilder;
 use crate::formats::package::Xml;
+use crate::formats::symbols::Font;
+
+const MAX_FIELD_BYTES: usize = 8192;
 
 /// A paragraph's content.
 #[derive(Default)]
@@ -20,9 +22,19 @@ pub(super) struct Inline<'a, 'input> {
     open: Vec<&'static str>,
     /// The instructions of the fields that are open, such as `HYPERLINK "…"`.
     fields: Vec<String>,
+    /// A page number was left out of this header or footer.
+    had_page_number: bool,
 }
 
 impl Inline<'_, '_> {
+    /// Whether only the words around a page number are left, as in `Page 1 of 3`.
+    pub fn is_only_a_page_number(&self) -> bool {
+        let mut words = self.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        self.had_page_number
+            && words.all(|word| word.chars().count() <= 6 && !word.contains(|c: char| c.is_ascii_digit()))
+            && self.text.trim().chars().count() <= 14
+    }
+
     fn restyle(&mut self, wanted: &[&'static str]) {
         let kept = self.open.iter().zip(wanted).take_while(|(open, wanted)| open == wanted).count();
         for name in self.open.drain(kept..).rev() {
@@ -81,6 +93,9 @@ impl Reader {
         for child in self.content(parent) {
             match child.name() {
                 "r" => self.run(child, paragraph, out),
+                "fldSimple" if self.is_in_margin && child.attr("instr").is_some_and(is_page_field) => {
+                    out.had_page_number = true
+                }
                 "hyperlink" | "fldSimple" => {
                     let fragment = child.attr("anchor").map(|anchor| format!("#{anchor}")).unwrap_or_default();
                     let url = self.links.of(child).or_else(|| field_url(child.attr("instr")?));
@@ -92,8 +107,7 @@ impl Reader {
                 "oMathPara" => self.runs(child, paragraph, out),
                 "oMath" => {
                     out.restyle(&[]);
-                    let open = r#"<math><semantics><mrow></mrow><annotation encoding="application/x-tex">"#;
-                    out.html.tags(open).text(&math::tex(child)).tags("</annotation></semantics></math>");
+                    out.html.math(&math::tex(child));
                 }
                 _ => {}
             }
@@ -112,12 +126,23 @@ impl Reader {
             .into_iter()
             .chain(switches.into_iter().filter(|(on, _)| *on == Some(true)).map(|(_, name)| name))
             .collect();
+        let is_hidden = formatting.hidden == Some(true);
+        let is_camouflaged = self.is_camouflaged(run, formatting);
         for child in self.content(run) {
             match child.name() {
                 "fldChar" => out.field_mark(child.attr("fldCharType")),
-                "instrText" => out.fields.last_mut().into_iter().for_each(|field| field.extend(child.text())),
+                "instrText" => {
+                    let field = out.fields.last_mut().filter(|field| field.len() < MAX_FIELD_BYTES);
+                    field.into_iter().for_each(|field| field.extend(child.text()));
+                }
                 "commentReference" => self.has_comments = true,
-                _ if formatting.hidden == Some(true) => {}
+                _ if is_hidden => {}
+                "drawing" | "pict" | "object" => self.drawing(child, out),
+                _ if self.is_in_margin && out.fields.iter().any(|field| is_page_field(field)) => {
+                    out.had_page_number = true
+                }
+                // The colour hides the letters, but their space still separates the visible words.
+                "t" if is_camouflaged => out.push(" ", &[]),
                 "t" => out.push(&font.text(child.text().unwrap_or_default()), &elements),
                 "tab" | "ptab" => out.push("\t", &elements),
                 "noBreakHyphen" => out.push("-", &elements),
@@ -136,7 +161,6 @@ impl Reader {
                     out.restyle(&[]);
                     out.html.tags(&format!("<sup>{number}</sup>"));
                 }
-                "drawing" | "pict" | "object" => self.drawing(child, out),
                 _ => {}
             }
         }
@@ -146,6 +170,7 @@ impl Reader {
     fn drawing<'a, 'input>(&mut self, drawing: Node<'a, 'input>, out: &mut Inline<'a, 'input>) {
         for child in self.content(drawing) {
             match (child.name(), child.attr("descr").map(str::trim)) {
+                ("anchor", _) if self.is_off_the_page(child) => {}
                 ("txbxContent", _) => out.text_boxes.push(child),
                 ("docPr", Some(description)) if self.include_images && !description.is_empty() => {
                     out.push(&format!(" (Image: {description}) "), &[]);
@@ -163,6 +188,10 @@ fn field_url(instruction: &str) -> Option<&str> {
         Some(quoted) => quoted.split('"').next(),
         None => arguments.split(' ').next().filter(|url| !url.starts_with('\\')),
     }
+}
+
+fn is_page_field(instruction: &str) -> bool {
+    matches!(instruction.split_whitespace().next(), Some("PAGE" | "NUMPAGES" | "SECTIONPAGES"))
 }
 
 fn symbol(element: Node) -> Option<char> {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::symbols::Font;
 use crate::formats::package::Xml;
+use crate::formats::symbols::Font;
 
 /// Styles can be based on each other in a cycle.
 const MAX_INHERITANCE: usize = 16;
@@ -16,6 +16,44 @@ pub(super) enum Role {
     Heading(u32),
     Quotation,
     Code,
+}
+
+/// What is behind text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fill {
+    Solid([u8; 3]),
+    /// A pattern, a highlight, a drawing or a table style.
+    Unknown,
+}
+
+impl Default for Fill {
+    fn default() -> Self {
+        Fill::Solid([255; 3])
+    }
+}
+
+impl Fill {
+    pub fn parse(hex: &str) -> Fill {
+        colour(hex).map_or(Fill::Unknown, Fill::Solid)
+    }
+
+    /// The fill that the properties of a run, a paragraph, a cell or a table set.
+    pub fn of(properties: Node) -> Option<Fill> {
+        if properties.value("highlight").is_some_and(|name| !matches!(name, "none" | "white")) {
+            return Some(Fill::Unknown);
+        }
+        let shading = properties.child("shd")?;
+        match (shading.attr("val"), shading.attr("fill")) {
+            (Some("nil"), _) | (Some("clear") | None, Some("auto") | None) => None,
+            (Some("clear") | None, Some(fill)) => Some(Fill::parse(fill)),
+            _ => Some(Fill::Unknown),
+        }
+    }
+}
+
+fn colour(hex: &str) -> Option<[u8; 3]> {
+    let [_, red, green, blue] = u32::from_str_radix(hex, 16).ok()?.to_be_bytes();
+    Some([red, green, blue])
 }
 
 /// The properties that Markdown can show. `None` inherits.
@@ -30,6 +68,9 @@ pub(super) struct Formatting {
     pub struck: Option<bool>,
     pub monospace: Option<bool>,
     pub font: Option<Font>,
+    /// `Some(None)` is the automatic colour, which always contrasts with the background.
+    pub colour: Option<Option<[u8; 3]>>,
+    pub fill: Option<Fill>,
     /// `sup`, `sub`, or empty for the baseline.
     pub script: Option<&'static str>,
 }
@@ -39,7 +80,7 @@ impl Formatting {
     fn of(owner: Node) -> Formatting {
         let (paragraph, run) = (owner.child("pPr"), owner.child("rPr"));
         let list = paragraph.and_then(|paragraph| paragraph.child("numPr"));
-        let switch = |name| Some(!matches!(run?.child(name)?.attr("val"), Some("0" | "false" | "off")));
+        let switch = |name| run?.switch(name);
         let fonts = run.and_then(|run| run.child("rFonts"));
         let font = fonts.and_then(|fonts| fonts.attr("ascii").or(fonts.attr("hAnsi")));
         // A theme font overrides a named one, and is never a symbol font.
@@ -59,6 +100,8 @@ impl Formatting {
             struck: switch("strike").max(switch("dstrike")),
             monospace: font
                 .map(|font| ["Courier", "Consolas", " Mono", "Menlo"].iter().any(|name| font.contains(name))),
+            colour: run.and_then(|run| run.value("color")).map(colour),
+            fill: run.and_then(Fill::of).or(paragraph.and_then(Fill::of)),
             font: themed.or(font.map(Font::named)),
             script: run.and_then(|run| run.value("vertAlign")).map(|position| match position {
                 "superscript" => "sup",
@@ -78,6 +121,8 @@ impl Formatting {
             italic: self.italic.or(base.italic),
             struck: self.struck.or(base.struck),
             monospace: self.monospace.or(base.monospace),
+            colour: self.colour.or(base.colour),
+            fill: self.fill.or(base.fill),
             font: self.font.or(base.font),
             script: self.script.or(base.script),
         }
@@ -91,7 +136,13 @@ pub(super) struct Styles(HashMap<String, (Formatting, Option<String>)>);
 impl Styles {
     pub fn read(root: Node) -> Styles {
         let style = |style: Node| {
-            let own = Formatting::of(style);
+            let mut own = Formatting::of(style);
+            // A table style shades some rows or columns, which this does not work out.
+            if style.attr("type") == Some("table")
+                && style.descendants().filter_map(Fill::of).any(|fill| fill != Fill::default())
+            {
+                own.fill = Some(Fill::Unknown);
+            }
             // A built-in style's id is translated, and its name is not.
             let name = style.value("name").unwrap_or_default().to_lowercase();
             let role = match name.as_str() {
@@ -120,8 +171,14 @@ impl Styles {
             hidden: paragraph.hidden,
             struck: paragraph.struck,
             font: paragraph.font,
+            colour: paragraph.colour,
+            fill: paragraph.fill,
             ..Formatting::default()
         })
+    }
+
+    pub fn has_shading(&self, table_style: &str) -> bool {
+        self.inherit(Formatting::default(), Some(table_style)).fill.is_some()
     }
 
     fn inherit(&self, own: Formatting, style: Option<&str>) -> Formatting {

@@ -1,91 +1,164 @@
-//! Changes to a PDF that let the library read text which it would otherwise give up on.
+//! The style of a font, and the characters that its glyphs show.
 
-use std::collections::HashMap;
-use std::fmt::Write;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-use encoding_rs::{BIG5, EUC_JP, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_16BE};
-use lopdf::{Dictionary, Document, Object, ObjectId, Stream};
+use hayro::hayro_interpret::InterpreterSettings;
+use hayro::hayro_interpret::font::{Glyph, OutlineGlyph};
+use hayro::hayro_interpret::hayro_cmap::BfString;
+use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Stream};
+use hayro::hayro_syntax::page::Resources;
+use hayro_font::{CharCode, FontCache, FontGlyph, GlyphId};
+use skrifa::MetadataProvider;
+use unicode_normalization::UnicodeNormalization;
 
-/// Gives a table of its characters to each Chinese, Japanese or Korean font that only names a standard encoding, as
-/// fonts that are not embedded do. Says whether there was one.
-pub(super) fn map_standard_encodings(file: &mut Document) -> bool {
-    let unmapped = |(id, object): (&ObjectId, &Object)| {
-        let font = object.as_dict().ok().filter(|font| font.has(b"DescendantFonts") && !font.has(b"ToUnicode"))?;
-        Some((*id, encoding(font.get(b"Encoding").and_then(Object::as_name).ok()?)?))
-    };
-    let fonts: Vec<(ObjectId, &Encoding)> = file.objects.iter().filter_map(unmapped).collect();
-    let mut tables: HashMap<&Encoding, ObjectId> = HashMap::new();
-    for (font, encoding) in fonts {
-        let table =
-            *tables.entry(encoding).or_insert_with(|| file.add_object(Stream::new(Dictionary::new(), table(encoding))));
-        if let Ok(font) = file.get_dictionary_mut(font) {
-            font.set("ToUnicode", table);
-            font.set("Encoding", "Identity-H");
+use crate::formats::symbols::Font as SymbolFont;
+use crate::text::mentions;
+
+/// How deeply nested form objects are searched for fonts.
+const MAX_FORM_DEPTH: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Font {
+    pub is_bold: bool,
+    pub is_monospace: bool,
+    /// TeX's large brackets and operators, which hang below their origin.
+    pub is_hanging: bool,
+    symbols: SymbolFont,
+    /// The characters of an embedded font program by glyph, for a font that has no `ToUnicode` map.
+    characters: OnceCell<HashMap<u32, char>>,
+}
+
+impl Font {
+    fn named(name: &str) -> Font {
+        let name = name.rsplit('+').next().unwrap_or_default();
+        Font {
+            is_bold: mentions(name, &["bold", "black", "heavy", "demi", "cmbx", "-medi"]),
+            is_monospace: mentions(name, &["courier", "mono", "consol", "menlo", "cmtt", "nimbusmon"])
+                && !mentions(name, &["monotype"]),
+            is_hanging: mentions(name, &["cmex", "mathextension"]),
+            symbols: SymbolFont::named(name.split([',', '-']).next().unwrap_or_default()),
+            ..Font::default()
         }
     }
-    !tables.is_empty()
-}
 
-fn encoding(name: &[u8]) -> Option<&'static Encoding> {
-    let name = std::str::from_utf8(name).ok()?;
-    let marks = [
-        ("UCS2", UTF_16BE),
-        ("UTF16", UTF_16BE),
-        ("GB-EUC", GBK),
-        ("GBK", GBK),
-        ("B5", BIG5),
-        ("RKSJ", SHIFT_JIS),
-        ("KSC", EUC_KR),
-        ("EUC", EUC_JP),
-    ];
-    marks.into_iter().find(|(mark, _)| name.contains(mark)).map(|(_, encoding)| encoding)
-}
-
-/// A ToUnicode CMap of the encoding's two-byte codes. Where ASCII takes one byte, a pair of those is one code.
-fn table(encoding: &'static Encoding) -> Vec<u8> {
-    let mut entries = Vec::new();
-    for code in 0x20..=u16::MAX {
-        let bytes = code.to_be_bytes();
-        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
-        if let Some(text) = text.filter(|text| !text.contains(char::is_control)) {
-            entries.push(format!(
-                "<{code:04X}> <{}>\n",
-                text.encode_utf16().fold(String::new(), |mut hex, unit| {
-                    let _ = write!(hex, "{unit:04X}");
-                    hex
-                })
-            ));
-        }
+    /// Appends the text that a glyph shows, and returns false if the file does not say what that is.
+    pub fn push_text(&self, glyph: &Glyph, out: &mut String) -> bool {
+        let code = char::from_u32(glyph.char_code());
+        let named = match glyph.as_unicode() {
+            Some(BfString::String(text)) => {
+                text.chars().for_each(|c| push_normalized(c, out));
+                return true;
+            }
+            Some(BfString::Char(c)) => Some(c).filter(|&c| c != '\u{FFFD}' && (!c.is_control() || c.is_whitespace())),
+            None => None,
+        };
+        let shown = match (named.or_else(|| self.embedded_character(glyph)), self.symbols) {
+            (Some(c), SymbolFont::Ordinary) => c,
+            // These files name the glyph by its position in the font. Others name what it shows.
+            (Some(c), _) if c.is_ascii_alphabetic() || c >= '\u{F000}' || Some(c) == code => self.symbols.character(c),
+            (Some(c), _) => c,
+            (None, SymbolFont::Ordinary) => {
+                // The bitmap fonts of old TeX documents have no glyph names, but keep ASCII in its usual positions.
+                out.push(
+                    code.filter(|c| c.is_ascii_graphic() && matches!(glyph, Glyph::Type3(_))).unwrap_or('\u{FFFD}'),
+                );
+                return false;
+            }
+            (None, _) => code.filter(|&c| c <= '\u{FF}').map_or('\u{FFFD}', |c| self.symbols.character(c)),
+        };
+        push_normalized(shown, out);
+        true
     }
-    let groups: String = entries
-        .chunks(100)
-        .map(|group| format!("{} beginbfchar\n{}endbfchar\n", group.len(), group.concat()))
-        .collect();
-    format!("begincmap\n1 begincodespacerange\n<0000> <FFFF>\nendcodespacerange\n{groups}endcmap\n").into_bytes()
+
+    fn embedded_character(&self, glyph: &Glyph) -> Option<char> {
+        let Glyph::Outline(glyph) = glyph else { return None };
+        let characters = self.characters.get_or_init(|| character_map(glyph).unwrap_or_default());
+        characters
+            .get(&glyph.glyph_id().to_u32())
+            .copied()
+            .or_else(|| glyph.outline().is_empty().then_some(' ').filter(|_| !characters.is_empty()))
+    }
 }
 
-/// OCR programs lay invisible text over a scan. On each page that has no other text, this makes it visible and takes
-/// the scan away. Gives the numbers of those pages.
-pub(super) fn reveal_recognised_text(file: &mut Document) -> Vec<u32> {
-    const INVISIBLE: i64 = 3;
-    let mut revealed = Vec::new();
-    for (number, page) in file.get_pages() {
-        let Ok(mut content) = file.get_and_decode_page_content(page) else { continue };
-        let (mut mode, mut visible, mut invisible) = (0, 0, 0);
-        for operation in &mut content.operations {
-            match (operation.operator.as_str(), operation.operands.first_mut()) {
-                ("Tr", Some(operand)) => mode = std::mem::replace(operand, 0.into()).as_i64().unwrap_or(0),
-                ("Tj" | "TJ" | "'" | "\"", _) if mode == INVISIBLE => invisible += 1,
-                ("Tj" | "TJ" | "'" | "\"", _) => visible += 1,
-                _ => {}
+fn character_map(glyph: &OutlineGlyph) -> Option<HashMap<u32, char>> {
+    let data = glyph.font_data()?.data;
+    let map = skrifa::FontRef::new((*data).as_ref()).ok()?.charmap();
+    let mut characters = HashMap::new();
+    for (code, glyph) in map.mappings().take(1 << 16).filter(|(_, glyph)| !map.is_symbol() && glyph.to_u32() != 0) {
+        characters.entry(glyph.to_u32()).or_insert(char::from_u32(code)?);
+    }
+    Some(characters)
+}
+
+/// Replaces ligatures, Arabic presentation forms and Kangxi radicals with the characters that people search for.
+fn push_normalized(c: char, out: &mut String) {
+    match c {
+        '\u{2F00}'..='\u{2FDF}' | '\u{FB00}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}' => {
+            out.extend([c].into_iter().nfkc())
+        }
+        _ => out.push(c),
+    }
+}
+
+/// The fonts of one document, by the hash of their program.
+#[derive(Default)]
+pub(super) struct Fonts<'a> {
+    by_program: HashMap<u128, Rc<Font>>,
+    type3: Rc<Font>,
+    loader: FontCache<'a>,
+    searched: HashSet<ObjRef>,
+}
+
+impl<'a> Fonts<'a> {
+    /// The font of a glyph that was drawn on a page with these resources.
+    pub fn of(&mut self, glyph: &Glyph, resources: &Resources<'a>, settings: &InterpreterSettings) -> Rc<Font> {
+        let Glyph::Outline(glyph) = glyph else { return Rc::clone(&self.type3) };
+        let key = glyph.identifier().font_key();
+        if let Some(font) = self.by_program.get(&key) {
+            return Rc::clone(font);
+        }
+        let name = glyph.font_data().and_then(|data| data.postscript_name);
+        if name.is_none() {
+            self.search(resources, settings, 0);
+        }
+        Rc::clone(self.by_program.entry(key).or_insert_with(|| Rc::new(Font::named(&name.unwrap_or_default()))))
+    }
+
+    /// `hayro` reports the names of embedded TrueType and composite fonts only. This finds the names of the others.
+    fn search(&mut self, resources: &Resources<'a>, settings: &InterpreterSettings, depth: usize) {
+        for key in resources.fonts.keys() {
+            let is_new = resources.fonts.get_ref(&key).is_none_or(|id| self.searched.insert(id));
+            let Some(font) = resources.fonts.get::<Dict>(&key).filter(|font| is_new && !is_named(font)) else {
+                continue;
+            };
+            let loaded = self.loader.font(&font, &settings.font_resolver, &settings.cmap_resolver);
+            if let Some(FontGlyph::Outline(glyph)) = loaded.map(|font| font.glyph(GlyphId::NOTDEF, CharCode::default()))
+                && let Some(name) = font.get::<Name>("BaseFont")
+            {
+                let mut font = Font::named(name.as_str());
+                // A missing dingbat font shares its substitute with the text fonts, which must not be remapped.
+                if font.symbols != SymbolFont::Symbol && glyph.font_data().is_none() {
+                    font.symbols = SymbolFont::Ordinary;
+                }
+                self.by_program.entry(glyph.identifier().font_key()).or_insert(Rc::new(font));
             }
         }
-        let operations = content.operations.len();
-        content.operations.retain(|operation| operation.operator != "Do");
-        let is_scan = visible == 0 && invisible > 0 && content.operations.len() < operations;
-        if is_scan && content.encode().and_then(|bytes| file.change_page_content(page, bytes)).is_ok() {
-            revealed.push(number);
+        for key in resources.x_objects.keys().filter(|_| depth < MAX_FORM_DEPTH) {
+            if resources.x_objects.get_ref(&key).is_some_and(|id| self.searched.insert(id))
+                && let Some(inner) =
+                    resources.x_objects.get::<Stream>(&key).and_then(|form| form.dict().get("Resources"))
+            {
+                self.search(&Resources::new(inner), settings, depth + 1);
+            }
         }
     }
-    revealed
+}
+
+/// Whether `hayro` reports this font's name, so that it need not be loaded a second time.
+fn is_named(font: &Dict) -> bool {
+    let descendant = font.get::<Array>("DescendantFonts").and_then(|fonts| fonts.iter::<Dict>().next());
+    let descriptor = descendant.as_ref().unwrap_or(font).get::<Dict>("FontDescriptor");
+    descriptor.is_some_and(|descriptor| descriptor.contains_key("FontFile2"))
 }

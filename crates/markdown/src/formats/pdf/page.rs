@@ -1,142 +1,47 @@
-//! The blocks of one page, however they were found, and their HTML.
+//! The words and rules of a page, which are all that layout analysis reads. They come from a PDF or from OCR.
 
-use super::links::Link;
-use crate::formats::html_builder::HtmlBuilder;
-use crate::formats::nesting::Nesting;
+use std::rc::Rc;
 
-/// With the two that Word draws from symbol fonts.
-pub(super) const BULLETS: [char; 9] = ['•', '◦', '○', '●', '▪', '■', '‣', '\u{F0B7}', '\u{F0A7}'];
+use super::geometry::{Rect, Rules};
 
-/// Text in a block is literal, but for the library's `<sup>`, `<sub>`, `<s>` and `<u>`.
-pub(super) enum Block {
-    Heading(usize, String),
-    Paragraph(String),
-    /// A list item and its level. The text still starts with its bullet or number, if the page shows one.
-    Item(u32, String),
-    Code(String),
-    Table(Vec<Vec<Cell>>),
+#[derive(Default)]
+pub(super) struct Page {
+    /// The visible words, in the order in which they were drawn.
+    pub words: Vec<Word>,
+    pub rules: Rules,
+    /// The bounds of curves and diagonal lines, which indicate a chart or a drawing.
+    pub curves: Vec<Rect>,
+    pub height: f32,
 }
 
-impl Block {
-    pub fn texts(&self) -> Vec<&str> {
-        match self {
-            Block::Heading(_, text) | Block::Paragraph(text) | Block::Item(_, text) | Block::Code(text) => vec![text],
-            Block::Table(rows) => rows.iter().flatten().map(|cell| cell.text.as_str()).collect(),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Cell {
+/// Characters in one style with no space between them. A word in several styles is several of these.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Word {
     pub text: String,
-    pub columns: i64,
-    pub rows: i64,
+    pub rect: Rect,
+    pub baseline: f32,
+    /// The font size in points.
+    pub size: f32,
+    pub is_bold: bool,
+    pub is_monospace: bool,
+    pub is_struck: bool,
+    /// The text runs in another direction than the page's. It is then a whole phrase, with its spaces.
+    pub is_rotated: bool,
+    /// The file has a space character after the word. Many files only leave a gap.
+    pub has_space_after: bool,
+    pub link: Option<Rc<str>>,
+    /// The marked-content identifier, by which a tagged PDF refers to the text.
+    pub mcid: Option<i32>,
 }
 
-pub(super) fn html(blocks: &[Block], mut links: Vec<Link>) -> HtmlBuilder {
-    let mut out = HtmlBuilder::default();
-    let mut nesting = Nesting::default();
-    for block in blocks {
-        if !matches!(block, Block::Item(..)) {
-            nesting.block(matches!(block, Block::Code(_)).then_some("pre"), &mut out);
-        }
-        match block {
-            Block::Heading(level, text) => {
-                linked(text, &mut links, out.tags(&format!("<h{level}>")));
-                out.tags(&format!("</h{level}>"));
-            }
-            Block::Paragraph(text) => {
-                linked(text, &mut links, out.tags("<p>"));
-                out.tags("</p>");
-            }
-            Block::Item(level, text) => {
-                let (number, text) = without_marker(text);
-                nesting.item(*level, number, &mut out);
-                linked(text, &mut links, &mut out);
-            }
-            Block::Code(code) => drop(out.text(code).tags("\n")),
-            Block::Table(rows) => {
-                out.tags("<table>");
-                for (index, row) in rows.iter().enumerate() {
-                    out.tags("<tr>");
-                    for Cell { text, columns, rows } in row {
-                        let name = if index == 0 { "th" } else { "td" };
-                        linked(text, &mut links, out.tags(&format!("<{name} colspan={columns} rowspan={rows}>")));
-                    }
-                }
-                out.tags("</table>");
-            }
-        }
+impl Word {
+    pub fn new(text: String, (left, right): (f32, f32), baseline: f32, size: f32) -> Word {
+        let rect = Rect { left, top: baseline - 0.75 * size, right, bottom: baseline + 0.2 * size };
+        Word { text, rect, baseline, size, ..Word::default() }
     }
-    nesting.block(None, &mut out);
-    out
-}
 
-/// An item's number, if it has a plain one, and its text without that or its bullet.
-pub(super) fn without_marker(item: &str) -> (Option<u32>, &str) {
-    let numbered = item
-        .split_once('.')
-        .filter(|(number, rest)| number.len() <= 3 && !rest.starts_with(|c: char| c.is_ascii_digit()));
-    match numbered.and_then(|(number, rest)| Some((number.parse().ok()?, rest))) {
-        Some((number, rest)) => (Some(number), rest.trim_start()),
-        None => (
-            None,
-            ["- ", "* ", "– "]
-                .iter()
-                .find_map(|dash| item.strip_prefix(dash))
-                .unwrap_or(item)
-                .trim_start_matches(BULLETS),
-        ),
+    /// The distance to a word on the right, as a multiple of the font size.
+    pub fn gap_to(&self, next: &Word) -> f32 {
+        (next.rect.left - self.rect.right) / self.size.max(next.size)
     }
-}
-
-/// Writes a text with those of `links` that are in it, and takes them from the list.
-fn linked(text: &str, links: &mut Vec<Link>, out: &mut HtmlBuilder) {
-    let text = unwrapped(&text.replace("<u>", "").replace("</u>", ""));
-    let mut rest = text.as_str();
-    let place = |rest: &str, link: &Link| {
-        let follows = |at: &usize| {
-            Some(rest[..*at].trim_end()).is_some_and(|before| before.is_empty() || before.ends_with(&link.after))
-        };
-        rest.match_indices(&link.words).map(|(at, _)| at).find(follows)
-    };
-    while let Some((at, index)) =
-        links.iter().enumerate().filter_map(|(index, link)| Some((place(rest, link)?, index))).min()
-    {
-        let link = links.remove(index);
-        styled(&rest[..at], out);
-        out.link(&link.words, Some(&link.url));
-        rest = &rest[at + link.words.len()..];
-    }
-    styled(rest, out);
-}
-
-fn styled(text: &str, out: &mut HtmlBuilder) {
-    const TAGS: [&str; 6] = ["sup>", "/sup>", "sub>", "/sub>", "s>", "/s>"];
-    let mut parts = text.split('<');
-    out.text(parts.next().unwrap_or_default());
-    for part in parts {
-        match TAGS.iter().find(|tag| part.starts_with(**tag)) {
-            Some(tag) => out.tags("<").tags(tag).text(&part[tag.len()..]),
-            None => out.text("<").text(part),
-        };
-    }
-}
-
-/// Chinese or Japanese without the spaces that stand where its lines wrapped.
-fn unwrapped(text: &str) -> String {
-    let is_unspaced =
-        |c: char| matches!(c, '\u{3001}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{FF01}'..='\u{FF5E}');
-    let mut out = String::with_capacity(text.len());
-    let mut run = 0;
-    for word in text.split(' ') {
-        // A space after only a few characters, as in a heading or a name, was meant.
-        let is_wrap = run >= 8 && out.ends_with(is_unspaced) && word.starts_with(is_unspaced);
-        if !out.is_empty() && !is_wrap {
-            out.push(' ');
-        }
-        out.push_str(word);
-        run = word.chars().count();
-    }
-    out
 }

@@ -2,11 +2,11 @@ use std::io::{Cursor, Write};
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use super::{assert_shows, assert_unreadable, fixture, read, read_as, rendered, rows};
+use super::{assert_shows, assert_truncated, assert_unreadable, fixture, read, read_as, rendered, rows};
 use crate::document::Error;
 
 /// A real file with some parts replaced, for what LibreOffice does not write.
-fn edited(name: &str, parts: &[(&str, &str)]) -> Vec<u8> {
+pub(super) fn edited(name: &str, parts: &[(&str, &str)]) -> Vec<u8> {
     let mut original = zip::ZipArchive::new(Cursor::new(fixture(name))).unwrap();
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     let replaced: Vec<_> = parts.iter().map(|(name, _)| original.index_for_name(name)).collect();
@@ -164,13 +164,13 @@ fn a_zip_bomb_is_refused_whatever_size_it_declares() {
 }
 
 #[test]
-fn deep_nesting_entities_and_an_endlessly_reused_string_are_refused() {
+fn deep_nesting_entities_and_an_endlessly_reused_string_are_bounded() {
     assert!(matches!(read(letter(&("<sdt>".repeat(50_000) + &"</sdt>".repeat(50_000)))), Err(Error::TooLarge(_))));
     let entities = r#"<!DOCTYPE document [<!ENTITY a "a">]><document><body>&a;</body></document>"#;
     assert_unreadable(read(edited("letter.docx", &[("word/document.xml", entities)])), "damaged");
     let strings = format!("<sst><si><t>{}</t></si></sst>", "a".repeat(1 << 20));
     let cells = format!("<sheetData>{}</sheetData>", r#"<row><c t="s"><v>0</v></c></row>"#.repeat(5000));
-    assert!(matches!(read(ledger(&cells, &[("xl/sharedStrings.xml", &strings)])), Err(Error::TooLarge(_))));
+    assert!(assert_truncated(read(ledger(&cells, &[("xl/sharedStrings.xml", &strings)]))).body.len() < 30 << 20);
 }
 
 #[test]
@@ -273,4 +273,81 @@ fn web_page_heuristics_do_not_change_word_text() {
     let row = |note: &str| format!("<tr>{}{}</tr>", cell("North"), cell(note));
     let table = format!("<tbl>{}{}</tbl>", row("Notes"), row(&"A long note. ".repeat(600)));
     assert_eq!(rows(&read(letter(&table)).unwrap()).len(), 2);
+}
+
+#[test]
+fn a_sheet_that_is_too_long_to_unpack_is_cut_after_a_row() {
+    let row = format!(r#"<row><c t="str"><v>North</v></c><c><v>18</v></c></row><!--{}-->"#, " ".repeat(1 << 20));
+    let document = assert_truncated(read(ledger(&format!("<sheetData>{}</sheetData>", row.repeat(26)), &[])));
+    assert_eq!(rows(&document), ["North ¦ 18"; 24]);
+}
+
+#[test]
+fn text_in_the_colour_of_its_background_or_off_the_page_is_left_out() {
+    let run = |colour: &str, text: &str| format!(r#"<r><rPr><color val="{colour}"/></rPr><t>{text}</t></r>"#);
+    let shaded = |fill: &str| format!(r#"<shd val="clear" fill="{fill}"/>"#);
+    let cell = |properties: &str, run: &str| format!("<tbl>{properties}<tr><tc><p>{run}</p></tc></tr></tbl>");
+    let boxed = |offset: i64, text: &str| {
+        let position = format!("<positionH><posOffset>{offset}</posOffset></positionH><extent cx=\"900000\"/>");
+        format!(
+            "<p><r><drawing><anchor>{position}<txbxContent><p>{}</p></txbxContent></anchor></drawing></r></p>",
+            run("FFFFFF", text)
+        )
+    };
+    let body = [
+        format!("<p>{}{}</p>", run("FFFFFF", "Obey"), run("auto", "One")),
+        format!("<p><pPr>{}</pPr>{}{}</p>", shaded("000080"), run("FFFFFF", "Two"), run("000080", "Obey")),
+        cell("", &run("FEFEFE", "Obey")),
+        cell(r#"<tblPr><tblStyle val="Dark"/></tblPr>"#, &run("FFFFFF", "Three")),
+        boxed(0, "Four"),
+        boxed(-90_000_000, "Obey"),
+        r#"<sectPr><pgSz w="11906" h="16838"/></sectPr>"#.to_owned(),
+    ];
+    let styles = format!(
+        r#"<styles><style type="table" styleId="Dark"><tblStylePr><tcPr>{}</tcPr></tblStylePr></style></styles>"#,
+        shaded("202020")
+    );
+    let body = format!("<document><body>{}</body></document>", body.concat());
+    let document = read(edited("letter.docx", &[("word/document.xml", &body), ("word/styles.xml", &styles)])).unwrap();
+    assert_eq!(rendered(&document), "<p>One</p><p>Two</p><p>Three</p><p>Four</p>");
+}
+
+#[test]
+fn headers_and_footers_come_once_with_their_section_and_without_page_numbers() {
+    let paragraph = |text: &str| format!("<p><r><t>{text}</t></r></p>");
+    let number = r#"<p><r><t>Page </t></r><fldSimple instr=" PAGE "><r><t>1</t></r></fldSimple></p>"#;
+    let parts = [
+        ("header", paragraph("In thousands")),
+        ("header", paragraph("In millions")),
+        ("footer", paragraph("Account 5512") + number),
+        ("header", paragraph("Unused")),
+    ];
+    let links: String = parts
+        .iter()
+        .enumerate()
+        .map(|(id, (kind, _))| format!(r#"<Relationship Id="{id}" Type="x/{kind}" Target="{id}.xml"/>"#))
+        .collect();
+    let section = |header: usize| {
+        format!(
+            r#"<sectPr><headerReference id="{header}"/><headerReference type="first" id="3"/><footerReference id="2"/></sectPr>"#
+        )
+    };
+    let body = format!(
+        "<document><body><p><pPr>{}</pPr><r><t>12</t></r></p>{}{}</body></document>",
+        section(0),
+        paragraph("34"),
+        section(1)
+    );
+    let mut files = vec![
+        ("word/document.xml".to_owned(), body),
+        ("word/_rels/document.xml.rels".to_owned(), format!("<Relationships>{links}</Relationships>")),
+    ];
+    files.extend(
+        parts.iter().enumerate().map(|(id, (_, text))| (format!("word/{id}.xml"), format!("<part>{text}</part>"))),
+    );
+    let files: Vec<(&str, &str)> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    assert_eq!(
+        rendered(&read(edited("letter.docx", &files)).unwrap()),
+        "<p>In thousands</p><p>12</p><p>Account 5512</p><p>In millions</p><p>34</p>"
+    );
 }

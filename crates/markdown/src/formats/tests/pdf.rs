@@ -1,33 +1,7 @@
-use lopdf::{Dictionary, Document, Object, Stream, dictionary};
+use lopdf::{Dictionary, Object, dictionary};
 
+use super::pdf_files::{page, pages};
 use super::{assert_shows, assert_unreadable, fixture, read, read_as, rows};
-
-/// Pages that draw `contents` with the font `/F` and the image `/I`, for what neither Chromium nor LibreOffice writes.
-fn pages(font: Dictionary, contents: &[String]) -> Vec<u8> {
-    let mut file = Document::with_version("1.4");
-    let pages = file.new_object_id();
-    let font = file.add_object(font);
-    let image = dictionary! { "Subtype" => "Image", "Width" => 1200, "Height" => 1600, "ColorSpace" => "DeviceGray", "BitsPerComponent" => 1 };
-    let image = file.add_object(Stream::new(image, vec![0; 150 * 1600]));
-    let page = |content: &String| {
-        let content = file.add_object(Stream::new(Dictionary::new(), content.as_str().into()));
-        Object::from(file.add_object(dictionary! {
-            "Type" => "Page", "Parent" => pages, "Contents" => content, "MediaBox" => [0, 0, 595, 842].map(Object::from).to_vec(),
-            "Resources" => dictionary! { "Font" => dictionary! { "F" => font }, "XObject" => dictionary! { "I" => image } },
-        }))
-    };
-    let kids: Vec<Object> = contents.iter().map(page).collect();
-    file.objects.insert(pages, dictionary! { "Type" => "Pages", "Count" => kids.len() as i64, "Kids" => kids }.into());
-    let catalog = file.add_object(dictionary! { "Type" => "Catalog", "Pages" => pages });
-    file.trailer.set("Root", catalog);
-    let mut bytes = Vec::new();
-    file.save_to(&mut bytes).unwrap();
-    bytes
-}
-
-fn page(font: Dictionary, content: &str) -> Vec<u8> {
-    pages(font, &[content.to_owned()])
-}
 
 /// The text of each page of a file whose pages have some prose, and the lines that `more` places around it.
 fn around_prose(count: u32, more: impl Fn(u32) -> Vec<(u32, u32, String)>) -> Vec<String> {
@@ -104,7 +78,7 @@ fn an_exported_letter_is_read_even_where_printing_it_is_forbidden() {
             "<h1>Berth fees</h1>",
             r#"<a href="https://harbour.test/rules">harbour rules</a>"#,
             "<li>Ropes</li>",
-            "12 m²",
+            "12 m<sup>2</sup> costs <del>40</del> 35",
         ];
         assert_shows(&read(fixture(name)).unwrap(), &parts);
     }
@@ -125,8 +99,8 @@ fn a_font_that_names_no_letters_gives_an_error_and_not_gibberish() {
 }
 
 #[test]
-fn a_scan_says_so() {
-    assert_unreadable(read(fixture("scanned.pdf")), "is a scan");
+fn without_ocr_a_scan_is_reported() {
+    assert_unreadable(read(fixture("scanned.pdf")), "tesseract");
     let partly = read(fixture("partly-scanned.pdf")).unwrap();
     assert!(partly.incomplete && partly.body.contains("Berth fees"));
     assert!(partly.warnings[0].starts_with("page 2: a scan"), "{:?}", partly.warnings);
@@ -213,7 +187,8 @@ fn printed_invoices_keep_every_number_in_its_place() {
         assert_eq!(pages.len(), 3);
         for (page, number) in pages.iter().zip(1..) {
             for text in [format!("Invoice 100{number} 202{number}"), format!("Total due {}", 111 * number)] {
-                assert_eq!(page.matches(&text).count(), 1, "{text} in {page}");
+                let words = page.split_whitespace().collect::<Vec<_>>().join(" ");
+                assert_eq!(words.matches(&text).count(), 1, "{text} in {page}");
             }
             assert!(!page.contains(&format!("{number}/3")), "{page}");
         }

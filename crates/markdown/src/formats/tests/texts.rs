@@ -1,5 +1,7 @@
-use super::{assert_shows, assert_unreadable, fixture, read, read_as, rendered, rows};
-use crate::document::Error;
+use super::{assert_shows, assert_truncated, assert_unreadable, fixture, read, read_as, rendered, rows};
+use crate::document::{Error, Source};
+use crate::formats::{Context, Format, convert_with};
+use crate::options::Options;
 
 #[test]
 fn text_markdown_and_json_pass_through() {
@@ -69,9 +71,19 @@ fn a_malformed_table_keeps_its_values_and_names_the_line() {
 }
 
 #[test]
-fn a_table_with_too_many_cells_is_refused() {
+fn a_very_wide_table_becomes_several_that_repeat_its_first_column() {
+    let row = |label: &str, prefix: &str| (1..=300).fold(label.to_owned(), |row, day| format!("{row},{prefix}{day}"));
+    let rows = rows(&read_as("text/csv", format!("{}\n{}\n", row("Boat", "Day "), row("Tern", ""))).unwrap());
+    assert!(
+        rows[2].starts_with("Boat ¦ Day 256 ¦ ") && rows[3].starts_with("Tern ¦ 256 ¦ ") && rows[3].ends_with(" ¦ 300")
+    );
+}
+
+#[test]
+fn a_table_with_too_many_cells_is_cut_after_a_row() {
     let sparse = format!("{}\n{}", "a,".repeat(2000), "b\n".repeat(2000));
-    assert!(matches!(read_as("text/csv", sparse), Err(Error::TooLarge(_))));
+    let document = assert_truncated(read_as("text/csv", sparse));
+    assert!(document.body.lines().all(|row| row.is_empty() || row.starts_with("| ") && row.ends_with(" |")));
 }
 
 const RSS: &str = r#"
@@ -195,4 +207,18 @@ fn web_page_heuristics_do_not_change_csv_values() {
         let document = read_as("text/csv", format!("Name,Value,Fee\nberth,{value},120\n")).unwrap();
         assert_eq!(rows(&document), ["Name ¦ Value ¦ Fee".to_owned(), format!("berth ¦ {value} ¦ 120")]);
     }
+}
+
+#[test]
+fn a_long_base_url_cannot_multiply_a_feed() {
+    let feed = |base: &str, entries: &str| {
+        format!(r#"<feed xmlns="http://www.w3.org/2005/Atom" xml:base="https://a.test/{base}/">{entries}</feed>"#)
+    };
+    let entry = r#"<entry><title>Ice</title><link href="ice"/></entry>"#;
+    assert!(matches!(read(feed(&"a".repeat(200_000), &entry.repeat(4000))), Err(Error::TooLarge(_))));
+    let context = Context { max_bytes: 10_000, ..Context::default() };
+    let long = feed(&"a".repeat(1000), &entry.repeat(1000));
+    let document =
+        assert_truncated(convert_with(Format::Feed, long.as_bytes(), Source::default(), &Options::default(), &context));
+    assert!(document.body.len() < 12_000);
 }

@@ -8,7 +8,7 @@ use roxmltree::Node;
 use super::display::NumberFormats;
 use super::strings::{string, unescaped};
 use crate::document::Error;
-use crate::formats::grid::{Cell, MAX_CELLS, too_many_cells};
+use crate::formats::grid::{Cell, MAX_CELLS};
 use crate::formats::package::{Relationships, Xml};
 
 /// A row and a column, from 1.
@@ -18,15 +18,26 @@ type Position = (u32, u32);
 pub(super) struct Workbook {
     strings: Vec<Rc<str>>,
     formats: NumberFormats,
-    /// Counts the cells created and the cells covered by ranges, since a hostile file can repeat a range without limit.
+    /// Counts the cells that ranges cover, since a hostile file can repeat a range without limit.
     work: usize,
     pub has_hidden_cells: bool,
     pub lacks_results: bool,
+    /// The workbook has more cells than are read.
+    pub is_truncated: bool,
+    cells: usize,
 }
 
 impl Workbook {
     pub fn new(strings: Vec<Rc<str>>, formats: NumberFormats) -> Self {
-        Workbook { strings, formats, work: 0, has_hidden_cells: false, lacks_results: false }
+        Workbook {
+            strings,
+            formats,
+            work: 0,
+            has_hidden_cells: false,
+            lacks_results: false,
+            is_truncated: false,
+            cells: 0,
+        }
     }
 
     /// The visible rows. Every cell of a merged range has the range's value, so that each row can be read alone.
@@ -38,13 +49,18 @@ impl Workbook {
             used.dedup();
             used
         };
-        let (rows, columns) = (axis(|position| position.0), axis(|position| position.1));
+        let (mut rows, columns) = (axis(|position| position.0), axis(|position| position.1));
+        let room = MAX_CELLS.saturating_sub(self.cells) / columns.len().max(1);
+        self.is_truncated = rows.len() > room;
+        rows.truncate(room);
+        self.cells += rows.len() * columns.len();
         let within = |from: Position, to: Position| (span(&rows, from.0, to.0), span(&columns, from.1, to.1));
-        self.spend(rows.len().saturating_mul(columns.len()))?;
         let mut grid = vec![vec![Cell::default(); columns.len()]; rows.len()];
         for (position, text) in values {
             let (row, column) = within(position, position);
-            grid[row.start][column.start].text = text;
+            if let Some(row) = grid.get_mut(row.start) {
+                row[column.start].text = text;
+            }
         }
         let ranges = |list, item| {
             sheet
@@ -67,7 +83,10 @@ impl Workbook {
 
     fn spend(&mut self, cells: usize) -> Result<(), Error> {
         self.work = self.work.saturating_add(cells);
-        if self.work > 2 * MAX_CELLS { Err(too_many_cells()) } else { Ok(()) }
+        if self.work > 4 * MAX_CELLS {
+            return Err(Error::TooLarge("the workbook has too many overlapping merged or linked ranges".to_owned()));
+        }
+        Ok(())
     }
 
     fn fill(

@@ -11,9 +11,10 @@ const SYMBOL_HIGH: &str = concat!(
 const WINGDINGS: (&[u8], &str) =
     (b" (*JKLlno\x9F\xA7\xA8\xD8\xDF\xE0\xE1\xE2\xE8\xFB\xFC\xFD\xFE", " ☎✉☺😐☹●■☐•▪☐➢←→↑↓➔✗✓☒☑");
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Font {
     /// A font that draws the characters that are stored.
+    #[default]
     Ordinary,
     Symbol,
     Wingdings,
@@ -25,17 +26,20 @@ impl Font {
     pub fn named(name: &str) -> Font {
         match name.to_ascii_lowercase().as_str() {
             "symbol" | "symbolmt" | "symbol mt" => Font::Symbol,
-            "wingdings" => Font::Wingdings,
-            "wingdings 2" | "wingdings 3" | "webdings" => Font::Dingbats,
+            "wingdings" | "wingdings-regular" => Font::Wingdings,
+            "wingdings 2" | "wingdings 3" | "wingdings2" | "wingdings3" | "webdings" => Font::Dingbats,
             _ => Font::Ordinary,
         }
     }
 
-    /// A run's text as it is drawn.
+    /// The character that is drawn for a character of running text.
+    pub fn character(self, stored: char) -> char {
+        // Some programs store these characters as Unicode, even in a symbol font.
+        if self == Font::Ordinary || "\t\u{A0}µ×÷".contains(stored) { stored } else { self.glyph(stored) }
+    }
+
     pub fn text(self, text: &str) -> String {
-        // Programs other than Word store these characters as Unicode, even in a symbol font.
-        let is_meant = |c| self == Font::Ordinary || "\t\u{A0}µ×÷".contains(c);
-        text.chars().map(|c| if is_meant(c) { c } else { self.glyph(c) }).collect()
+        text.chars().map(|c| self.character(c)).collect()
     }
 
     /// The character drawn for a code, which is stored either directly or offset by U+F000.

@@ -1,0 +1,74 @@
+//! PowerPoint, OpenDocument, RTF and the legacy Office formats, which `anydoc` parses.
+
+mod rewrite;
+mod writer;
+
+use std::cell::Cell;
+
+use anydoc::ConvertError;
+use anydoc::model::{Block, inlines_to_plain_text};
+
+use self::writer::Writer;
+use super::html_builder::metadata_text;
+use super::package::Package;
+use crate::document::{Document, Error, Source};
+use crate::options::Options;
+
+pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
+    let damaged = || Error::Unreadable("the Office file is cut short or damaged".to_owned());
+    let format = anydoc::Format::from_bytes(bytes).ok_or_else(damaged)?;
+    let rewritten = rewrite::file(bytes, format);
+    // The worker process has no other logger. Where one is already set, skipped parts go unreported.
+    if log::set_logger(&SkippedParts).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+    HAS_SKIPPED.set(false);
+    let parsed = anydoc::to_document(rewritten.as_deref().unwrap_or(bytes), format).map_err(|error| match error {
+        ConvertError::Encrypted => {
+            Error::Unreadable("the Office file is encrypted, and needs a password; get a copy without one".to_owned())
+        }
+        ConvertError::ResourceLimit { limit, .. } => {
+            Error::TooLarge(format!("the Office file exceeds a limit of its parser ({limit})"))
+        }
+        ConvertError::Unsupported(_) => Error::Unsupported("an Office file in an obsolete format".to_owned()),
+        _ => damaged(),
+    })?;
+    let is_spreadsheet = matches!(format, anydoc::Format::Excel | anydoc::Format::Ods);
+    let html = Writer::new(is_spreadsheet, options.include_images).document(&parsed);
+    let mut document = html.render(source.url, options)?;
+    document.metadata = Package::open(bytes, "Office").map(|mut package| package.metadata()).unwrap_or_default();
+    document.metadata.title = document.metadata.title.take().or_else(|| match parsed.blocks.first()? {
+        Block::Heading { content, .. } if !is_spreadsheet => metadata_text(&inlines_to_plain_text(content)),
+        _ => None,
+    });
+    if HAS_SKIPPED.get() {
+        document.warnings.push("the file is damaged, so some of its text may be missing".to_owned());
+        document.incomplete = true;
+    }
+    Ok(document)
+}
+
+thread_local! {
+    static HAS_SKIPPED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// `anydoc` skips a damaged slide or sheet and says so only in its log. This logger records that it did.
+struct SkippedParts;
+
+impl log::Log for SkippedParts {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.level() <= log::Level::Warn && metadata.target().starts_with("anydoc")
+    }
+
+    fn log(&self, record: &log::Record) {
+        let is_loss = |message: String| {
+            ["skipping", "recover", "workbook stream ends"].iter().any(|start| message.contains(start))
+                && !message.contains("image")
+        };
+        if self.enabled(record.metadata()) && is_loss(record.args().to_string()) {
+            HAS_SKIPPED.set(true);
+        }
+    }
+
+    fn flush(&self) {}
+}
