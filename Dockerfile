@@ -14,7 +14,8 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
 
 FROM debian:bookworm-slim
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates chromium fonts-liberation fonts-noto-cjk tini \
+ && apt-get install -y --no-install-recommends ca-certificates chromium fonts-liberation fonts-noto-cjk \
+    tesseract-ocr tesseract-ocr-chi-sim tesseract-ocr-eng tini \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 1000 --user-group --no-create-home --home-dir /tmp crawler \
  && install -d -o crawler -g crawler /data

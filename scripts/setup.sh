@@ -56,6 +56,8 @@ have_browser() {
   any_exists /Applications/{Chromium,"Google Chrome","Microsoft Edge"}.app
 }
 
+have_ocr_language() { tesseract --list-langs | grep -qx "$1"; }
+
 have_rust() {
   have cargo && have rustc &&
     [ "$(printf '%s\n' "$rust_version" "$(rustc --version | cut -d' ' -f2)" | sort -V | head -n1)" = "$rust_version" ]
@@ -124,6 +126,8 @@ set_up_tests() {
   want postgresql any_exists /usr/lib/postgresql/*/bin/initdb "$(command -v initdb)"
   want pgbouncer any_exists /usr/sbin/pgbouncer "$(command -v pgbouncer)"
   want openssl have openssl
+  want tesseract-ocr have_ocr_language eng
+  want tesseract-ocr-chi-sim have_ocr_language chi_sim
   if [ "$(uname)" = Linux ]; then
     want bubblewrap have bwrap
     want util-linux have prlimit

@@ -4,6 +4,7 @@ mod browser;
 mod isolation;
 mod load;
 mod passages;
+mod pdf;
 mod train;
 
 use clap::Parser;
@@ -16,6 +17,8 @@ enum Task {
     Load(load::Arguments),
     /// Score passage search on questions about long pages
     Passages(passages::Arguments),
+    /// Measure the conversion of PDFs beside pdftotext
+    Pdf(pdf::Arguments),
     /// Train the model that chooses a page's main content
     Train(train::Arguments),
 }
@@ -25,6 +28,7 @@ fn main() -> anyhow::Result<()> {
         Task::Browser(arguments) => browser::run(&arguments),
         Task::Load(arguments) => load::run(&arguments),
         Task::Passages(arguments) => passages::run(&arguments),
+        Task::Pdf(arguments) => pdf::run(&arguments),
         Task::Train(arguments) => train::run(&arguments),
     }
 }

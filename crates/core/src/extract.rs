@@ -1,75 +1,49 @@
-//! Turns a capture into a document. Conversions run off the async threads, a bounded number at once, and binary formats
-//! run in a child process.
+//! Turns a capture into a document.
+//!
+//! Conversions run off the async threads, in three separate queues, so that a short page never waits for a long one:
+//! short pages and long pages on threads, and files in child processes.
 
+mod limits;
+mod tesseract;
 mod worker;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use hermes_markdown::formats::{self, Format, Start};
-use hermes_markdown::{Document, Options, Provenance, Source};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use hermes_markdown::formats::{self, Format};
+use hermes_markdown::{Document, Options};
+use tokio::sync::Semaphore;
 
-use crate::types::{Body, Capture, Content, Failure, FailureKind, Plan};
+pub use self::limits::Limits;
+pub use self::tesseract::{OcrLanguages, Tesseract};
+pub use self::worker::{Worker, run_worker};
+use crate::types::{Body, Capture, Content, Deadline, Failure, Plan};
 
-pub use worker::{Worker, run_worker};
-
-/// How large content may be, in bytes after decompression.
-#[derive(Clone, Copy)]
-pub struct Limits {
-    /// HTML, and every other text format.
-    pub html: usize,
-    /// PDF and office files.
-    pub document: usize,
-    /// The Markdown that comes out.
-    pub markdown: usize,
-}
-
-impl Limits {
-    /// Fails if content that starts with `start` may not be `length` bytes long, or cannot be read at all.
-    pub fn admit(&self, start: &[u8], length: usize, source: Source<'_>) -> Result<(), Failure> {
-        let (limit, setting) = match formats::sniff_start(start, source) {
-            Start::Text => (self.html, "MAX_HTML_BYTES"),
-            Start::Binary => (self.document, "MAX_DOCUMENT_BYTES"),
-            Start::Unsupported(name) => return Err(hermes_markdown::Error::Unsupported(name).into()),
-        };
-        if length > limit {
-            return Err(Failure::new(
-                FailureKind::TooLarge,
-                format!("the content is larger than {limit} bytes ({setting})"),
-            ));
-        }
-        Ok(())
-    }
-
-    /// The document with its front matter, unless that is too long.
-    pub fn finish(&self, document: &Document, provenance: &Provenance<'_>) -> Result<String, Failure> {
-        let text = document.with_front_matter(provenance);
-        if text.len() > self.markdown {
-            let (length, limit) = (text.len(), self.markdown);
-            let cause = format!("the Markdown is {length} bytes, more than {limit} (MAX_MARKDOWN_BYTES)");
-            return Err(
-                Failure::new(FailureKind::TooLarge, cause).noting("A selector can take just one part of a page")
-            );
-        }
-        Ok(text)
-    }
-}
+/// Content of more bytes than this can take a second or more, and goes to the queue for long pages.
+const LONG_BYTES: usize = 1 << 20;
+/// A file's size does not show how long it takes. So there are more workers than cores, and a short file can run
+/// beside long ones.
+const WORKERS_PER_JOB: usize = 3;
+const MAX_EXTRA_WORKERS: usize = 12;
 
 /// Converts content without holding up the async threads.
 pub struct Extractor {
     limits: Limits,
     worker: Worker,
-    jobs: Arc<Semaphore>,
+    short_jobs: Arc<Semaphore>,
+    long_jobs: Arc<Semaphore>,
+    workers: Semaphore,
 }
 
 impl Extractor {
-    /// An extractor that runs at most `jobs` conversions at once.
+    /// An extractor that runs at most `jobs` conversions of short pages at once.
     pub fn new(limits: Limits, worker: Worker, jobs: usize) -> Self {
-        Self { limits, worker, jobs: Arc::new(Semaphore::new(jobs)) }
+        let queue = || Arc::new(Semaphore::new(jobs));
+        let workers = Semaphore::new((WORKERS_PER_JOB * jobs).min(MAX_EXTRA_WORKERS).max(jobs));
+        Self { limits, worker, short_jobs: queue(), long_jobs: queue(), workers }
     }
 
-    /// One job for each core, and two at least, so that one slow document does not stop every page.
+    /// One job for each core, and at least two.
     pub fn default_jobs() -> usize {
         std::thread::available_parallelism().map_or(1, NonZeroUsize::get).max(2)
     }
@@ -79,11 +53,22 @@ impl Extractor {
     }
 
     /// Converts the capture's body, which it takes. The capture's warnings move to the document.
-    pub(crate) async fn extract(&self, capture: &mut Capture, plan: &Plan) -> Result<Document, Failure> {
+    ///
+    /// OCR and the reading of a PDF stop in time for `deadline`, and report the pages that they did not reach.
+    pub(crate) async fn extract(
+        &self,
+        capture: &mut Capture,
+        plan: &Plan,
+        deadline: &Deadline,
+    ) -> Result<Document, Failure> {
         let options = plan.options.content.clone();
         let mut document = match std::mem::take(&mut capture.body) {
-            Body::Page(page) => self.run(move || page.convert(&options)).await??,
-            Body::File(format, content) => self.convert_as(format, content, options).await?,
+            Body::Page(page) => self.run_sized(capture.body_bytes, move || page.convert(&options)).await??,
+            Body::File(format, mut content) => {
+                // The fragment chooses a PDF's pages. It is the caller's, and a redirect does not change it.
+                content.url.iter_mut().for_each(|url| url.set_fragment(plan.url.fragment()));
+                self.convert_as(format, content, options, Some(deadline)).await?
+            }
             Body::Empty | Body::NotModified => Document::default(),
         };
         document.incomplete |= capture.incomplete;
@@ -95,29 +80,44 @@ impl Extractor {
     pub async fn convert(&self, content: Content, options: Options) -> Result<Document, Failure> {
         self.limits.admit(&content.bytes, content.bytes.len(), content.source())?;
         let format = formats::sniff(&content.bytes, content.source())?;
-        self.convert_as(format, content, options).await
+        self.convert_as(format, content, options, None).await
     }
 
-    async fn convert_as(&self, format: Format, content: Content, options: Options) -> Result<Document, Failure> {
-        if format.is_binary() {
-            let _job = self.job().await;
-            return self.worker.convert(format, content, &options).await;
+    async fn convert_as(
+        &self,
+        format: Format,
+        content: Content,
+        options: Options,
+        deadline: Option<&Deadline>,
+    ) -> Result<Document, Failure> {
+        if matches!(format, Format::Html | Format::Text | Format::Markdown | Format::Json) {
+            let bytes = content.bytes.len();
+            return Ok(self
+                .run_sized(bytes, move || formats::convert(format, &content.bytes, content.source(), &options))
+                .await??);
         }
-        Ok(self.run(move || formats::convert(format, &content.bytes, content.source(), &options)).await??)
+        let _permit = self.workers.acquire().await.expect("the semaphore is never closed");
+        self.worker.convert(format, content, &options, self.limits.markdown, deadline.map(Deadline::left)).await
     }
 
-    /// Runs CPU-bound work on a thread of its own. A panic there fails this call only.
+    /// Runs a short piece of CPU-bound work on a thread of its own. A panic there fails only this call.
     pub(crate) async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-        let job = self.job().await;
-        // The thread holds the permit, since a cancelled call cannot stop work that has begun.
+        self.run_sized(0, work).await
+    }
+
+    /// Like [`Self::run`], for work on this many bytes of content.
+    pub(crate) async fn run_sized<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let queue = if bytes > LONG_BYTES { &self.long_jobs } else { &self.short_jobs };
+        let permit = Arc::clone(queue).acquire_owned().await.expect("the semaphore is never closed");
+        // The thread holds the permit, because a cancelled call cannot stop work that has begun.
         let done = tokio::task::spawn_blocking(move || {
-            let _job = job;
+            let _permit = permit;
             work()
         });
         Ok(done.await?)
-    }
-
-    async fn job(&self) -> OwnedSemaphorePermit {
-        Arc::clone(&self.jobs).acquire_owned().await.expect("the semaphore is never closed")
     }
 }

@@ -16,7 +16,7 @@ mod sessions;
 pub mod sites;
 mod types;
 
-pub use extract::{Extractor, Limits, Worker, run_worker};
+pub use extract::{Extractor, Limits, OcrLanguages, Tesseract, Worker, run_worker};
 pub use fetcher::TierTimeouts;
 pub use hosts::{CooldownLengths, SlotLimits};
 pub use login::{Background, Drawing, LoginWindow, Repeat};

@@ -77,7 +77,7 @@ impl Results {
     }
 
     fn new_outcome(&self, plan: &Plan, extracted: Extracted, images: &[ImageFile]) -> Result<Outcome, Failure> {
-        let Extracted { capture, document, pages, .. } = extracted;
+        let Extracted { capture, mut document, pages, .. } = extracted;
         let (job_id, fetched_at) = (new_id("cr"), Utc::now().trunc_subsecs(3));
         let provenance = Provenance {
             job_id: Some(&job_id),
@@ -87,7 +87,7 @@ impl Results {
             fetch_mode: Some(capture.tier.name()),
             status_code: Some(capture.status),
         };
-        let text = self.config.limits.finish(&document, &provenance)?;
+        let text = self.config.limits.finish(&mut document, &provenance)?;
         let page = ScrapedPage {
             partial: document.incomplete,
             cached: false,

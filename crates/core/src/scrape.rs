@@ -135,7 +135,7 @@ impl Scraper {
                 Body::File(..) => permit.release().await,
                 Body::Page(_) | Body::Empty => {}
             }
-            let mut document = self.extractor.extract(&mut capture, plan).await?;
+            let mut document = self.extractor.extract(&mut capture, plan, &deadline.before(FINISH_TIME)).await?;
             more::report(&capture, &mut document);
             let images = images::download(&self.hosts, &permit, plan, &capture, &mut document, earlier_images).await;
             Ok(Some(Extracted { capture, document, images, pages: Vec::new() }))

@@ -13,7 +13,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use hermes_core::sites::Sites;
-use hermes_core::{Config, CooldownLengths, Limits, SessionConfig, SlotLimits, TierTimeouts, Worker};
+use hermes_core::{Config, CooldownLengths, Limits, SessionConfig, SlotLimits, Tesseract, TierTimeouts, Worker};
 use hermes_fetch::browser::BrowserConfig;
 use hermes_fetch::{GuardConfig, IpNet, Locale, ProxyDns};
 use hermes_store::{Store, StoreConfig};
@@ -65,7 +65,7 @@ pub fn listen_address() -> Result<(String, u16), BadSettings> {
     read(|env| (env.get(MCP_HOST, values::host), env.get(MCP_PORT, values::port)))
 }
 
-/// Reads the size limits, which are all that `convert` needs.
+/// Reads the size limits.
 pub fn limits() -> Result<Limits, BadSettings> {
     read(read_limits)
 }
@@ -95,19 +95,42 @@ fn read_limits(env: &mut Reader) -> Limits {
     }
 }
 
+/// Reads the settings of the worker that converts files.
+pub fn worker() -> Result<Worker, BadSettings> {
+    read(|env| {
+        let locale = read_locale(env);
+        read_worker(env, &locale)
+    })
+}
+
 /// Returns the command that starts a worker. On Linux, `/proc/self/exe` still works after an upgrade replaces the file.
-pub fn worker() -> Worker {
+fn read_worker(env: &mut Reader, locale: &Locale) -> Worker {
     let link = Path::new("/proc/self/exe");
     let program =
         if link.exists() { link.into() } else { env::current_exe().unwrap_or_else(|_| "hermes-crawler".into()) };
-    Worker { program, argument: WORKER_COMMAND }
+    let on_path = || {
+        let folders = env::var_os("PATH")?;
+        let mut programs =
+            env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join("tesseract"));
+        programs.find(|program| program.is_file())
+    };
+    let tesseract = env.optional(TESSERACT_PATH, path).or_else(on_path).map(|program| Tesseract {
+        program,
+        data_folder: env::var_os("TESSDATA_PREFIX").map(PathBuf::from),
+        locale: locale.as_str().to_owned(),
+    });
+    Worker { program, argument: WORKER_COMMAND, tesseract }
+}
+
+fn read_locale(env: &mut Reader) -> Locale {
+    env.optional(LOCALE, str::parse).unwrap_or_else(system_locale)
 }
 
 fn read_config(env: &mut Reader) -> Config {
     // These two took effect at startup. Read them again to report their errors with the others.
     env.optional(LOG_LEVEL, values::level);
     env.optional(SSL_CERT_FILE, values::certificate_file);
-    let (limits, guard) = (read_limits(env), read_guard(env));
+    let (limits, guard, locale) = (read_limits(env), read_guard(env), read_locale(env));
     let shell_has_proxy =
         ["HTTPS_PROXY", "https_proxy"].iter().any(|name| env::var_os(name).is_some_and(|v| !v.is_empty()));
     Config {
@@ -119,7 +142,7 @@ fn read_config(env: &mut Reader) -> Config {
             max_tasks: env.get(BROWSER_MAX_TASKS, count),
             idle: env.get(BROWSER_IDLE_SECONDS, seconds),
             sandbox: env.get(BROWSER_SANDBOX, boolean),
-            locale: env.optional(LOCALE, str::parse).unwrap_or_else(system_locale),
+            locale: locale.clone(),
             max_html_bytes: limits.html,
             max_document_bytes: limits.document,
         },
@@ -147,7 +170,7 @@ fn read_config(env: &mut Reader) -> Config {
             stealth: env.get(STEALTH_TIMEOUT_SECONDS, positive_seconds),
         },
         limits,
-        worker: worker(),
+        worker: read_worker(env, &locale),
         cache_ttl: env.get(CACHE_TTL_SECONDS, seconds),
         max_inline_bytes: env.get(MAX_INLINE_MARKDOWN_BYTES, bytes),
         respect_robots: env.get(RESPECT_ROBOTS, boolean),

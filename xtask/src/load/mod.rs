@@ -5,7 +5,7 @@
 mod client;
 mod pages;
 mod scenarios;
-mod usage;
+pub mod usage;
 
 use std::path::PathBuf;
 

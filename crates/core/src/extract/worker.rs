@@ -1,25 +1,32 @@
-//! Parsing a binary document in a child process.
+//! Converts a file in a child process.
 //!
-//! Parsers of PDF and zip files can abort, overflow the stack or take all memory, none of which a thread survives.
-//! The child reads one line of JSON and then the file, and writes one JSON result.
+//! A parser can abort, overflow its stack, take all memory or run for minutes. A thread cannot survive the first three
+//! or be stopped in the last, and a process can. The child reads one line of JSON and then the file, and writes one
+//! JSON result.
 
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use hermes_markdown::formats::{self, Format};
-use hermes_markdown::{Document, Error, Options, Scope, Selector, Source};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use hermes_markdown::formats::{self, Context, Format, Ocr};
+use hermes_markdown::{Document, Error, Options, Selector, Source};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, nice, setrlimit};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::Child;
 use url::Url;
 
+use super::tesseract::{Engine, Tesseract};
 use crate::types::{Content, Failure, FailureKind};
 
 const MAX_MEMORY_BYTES: u64 = 1 << 30;
-const MAX_TIME: Duration = Duration::from_secs(60);
+const MAX_TIME: Duration = Duration::from_secs(90);
+/// The share of its time in which the child reads pages. It needs the rest to write what it has read.
+const READING_SHARE: f32 = 0.85;
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
+/// The child runs at a lower priority, so that long documents do not slow the server's web pages.
+const NICENESS: i32 = 3;
 
 /// A program that calls [`run_worker`] when it is given `argument`.
 #[derive(Clone)]
@@ -28,6 +35,8 @@ pub struct Worker {
     pub program: PathBuf,
     /// Its one argument.
     pub argument: &'static str,
+    /// The OCR program that the worker runs, if there is one.
+    pub tesseract: Option<Tesseract>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,16 +46,33 @@ struct WorkerRequest {
     content_type: Option<String>,
     include_images: bool,
     include_links: bool,
-    scope: Scope,
     selector: Option<String>,
+    max_bytes: usize,
+    time: Duration,
+    tesseract: Option<Tesseract>,
+}
+
+/// Kills a child and the OCR program that it may be running, when the conversion ends or its call is dropped.
+struct ProcessGroup(Child);
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        // The child has not been waited for, so its id still names its own group.
+        if let Some(group) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
 }
 
 impl Worker {
+    /// Converts `content`. A PDF that takes longer than `time` is returned with the pages that were reached.
     pub(super) async fn convert(
         &self,
         format: Format,
         content: Content,
         options: &Options,
+        max_bytes: usize,
+        time: Option<Duration>,
     ) -> Result<Document, Failure> {
         let request = WorkerRequest {
             format,
@@ -54,17 +80,18 @@ impl Worker {
             content_type: content.content_type,
             include_images: options.include_images,
             include_links: options.include_links,
-            scope: options.scope,
             selector: options.selector.as_ref().map(|selector| selector.as_str().to_owned()),
+            max_bytes,
+            time: time.map_or(MAX_TIME, |time| time.min(MAX_TIME)).mul_f32(READING_SHARE),
+            tesseract: self.tesseract.clone(),
         };
         let mut command = tokio::process::Command::new(&self.program);
-        // The PDF parser would start a thread for each core, and their stacks count against the limit on memory.
-        command.arg(self.argument).env_clear().env("RAYON_NUM_THREADS", "2").kill_on_drop(true);
+        command.arg(self.argument).env_clear().process_group(0);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut child = spawned.map_err(|error| {
-            Failure::new(FailureKind::Internal, format!("the document parser could not start ({error})"))
-        })?;
-        let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are pipes");
+        let failed =
+            |error| Failure::new(FailureKind::Internal, format!("the document parser could not start ({error})"));
+        let mut child = ProcessGroup(spawned.map_err(failed)?);
+        let (mut stdin, stdout) = child.0.stdin.take().zip(child.0.stdout.take()).expect("both are pipes");
 
         let send = async move {
             stdin.write_all(&[serde_json::to_vec(&request)?, vec![b'\n']].concat()).await?;
@@ -79,19 +106,20 @@ impl Worker {
                 format!("the file takes more than {} s to read", MAX_TIME.as_secs()),
             ));
         }
-        let _ = child.kill().await;
+        let _ = child.0.kill().await;
         match serde_json::from_slice::<Result<Document, Error>>(&answer) {
             Ok(converted) => Ok(converted?),
             Err(_) => Err(Failure::new(
                 FailureKind::ConversionFailed,
-                "the parser gave up on this file, which is damaged or needs more than 1 GiB of memory",
+                "the parser stopped on this file, which is damaged or needs more than 1 GiB of memory",
             )),
         }
     }
 }
 
-/// The child's side: limits itself, then converts the file on standard input.
+/// The child's side: limits its own resources, then converts the file on standard input.
 pub fn run_worker() -> io::Result<()> {
+    let started = Instant::now();
     // The limit on CPU time ends a child whose parent was killed and can no longer end it.
     for (resource, most) in
         [(Resource::Data, MAX_MEMORY_BYTES), (Resource::Cpu, MAX_TIME.as_secs()), (Resource::Core, 0)]
@@ -103,6 +131,7 @@ pub fn run_worker() -> io::Result<()> {
             set?;
         }
     }
+    let _ = nice(NICENESS);
     let (mut line, mut bytes, mut stdin) = (String::new(), Vec::new(), io::stdin().lock());
     stdin.read_line(&mut line)?;
     stdin.read_to_end(&mut bytes)?;
@@ -111,11 +140,20 @@ pub fn run_worker() -> io::Result<()> {
     let options = Options {
         include_images: request.include_images,
         include_links: request.include_links,
-        scope: request.scope,
         selector: selector.map_err(|error| io::Error::other(error.to_string()))?,
         ..Options::default()
     };
+    let deadline = started + request.time;
+    let engine = request.tesseract.map(|tesseract| Engine::new(tesseract, deadline));
+    let ocr = engine.as_ref().map(|engine| engine as &dyn Ocr);
+    let context = Context { max_bytes: request.max_bytes, deadline: Some(deadline), ocr };
     let source = Source { url: request.url.as_ref(), content_type: request.content_type.as_deref() };
-    io::stdout().write_all(&serde_json::to_vec(&formats::convert(request.format, &bytes, source, &options))?)?;
+    io::stdout().write_all(&serde_json::to_vec(&formats::convert_with(
+        request.format,
+        &bytes,
+        source,
+        &options,
+        &context,
+    ))?)?;
     io::stdout().flush()
 }

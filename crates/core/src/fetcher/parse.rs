@@ -67,7 +67,14 @@ pub(super) struct Parsed {
 /// Parses `received` on the extractor's threads.
 pub(super) async fn parse(context: &AttemptContext<'_>, received: Received) -> Result<Parsed, Failure> {
     let (plan, sites, tier) = (Arc::clone(context.plan), Arc::clone(context.sites), context.tier);
-    context.extractor.run(move || parse_blocking(received, &plan, &sites, tier)).await?
+    let bytes = match &received.body {
+        RawBody::Sent(bytes) => bytes.len(),
+        RawBody::Snapshot(html) => html.len(),
+    };
+    let mut parsed =
+        context.extractor.run_sized(bytes, move || parse_blocking(received, &plan, &sites, tier)).await??;
+    parsed.capture.body_bytes = bytes;
+    Ok(parsed)
 }
 
 fn parse_blocking(received: Received, plan: &Plan, sites: &Sites, tier: Tier) -> Result<Parsed, Failure> {

@@ -24,6 +24,8 @@ pub(crate) struct Capture {
     pub tier: Tier,
     pub verdict: Verdict,
     pub body: Body,
+    /// The size of the body before it was parsed.
+    pub body_bytes: usize,
     /// The size of the page's visible text below its title. Counting stops once the page is clearly not short.
     pub text_bytes: usize,
     /// Set when the request's selector matches nothing in the page.
@@ -71,6 +73,7 @@ impl Capture {
             tier,
             verdict,
             body: Body::Empty,
+            body_bytes: 0,
             text_bytes: 0,
             selector_error: None,
             error_body: None,

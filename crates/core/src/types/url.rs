@@ -1,5 +1,6 @@
 //! URLs: which ones are accepted, and the forms in which they are compared and shown.
 
+use hermes_markdown::formats::page_range;
 use url::{Host, Url};
 
 use super::failure::{Failure, FailureKind};
@@ -102,7 +103,8 @@ pub(crate) fn is_same_site(one: &Url, other: &Url) -> bool {
 /// The form that all URLs of one page share. Requests never use it: a site gets the URL as it was given.
 pub(crate) fn normalised(url: &Url) -> String {
     let mut url = url.clone();
-    if !url.fragment().is_some_and(|fragment| fragment.starts_with(['/', '!'])) {
+    // A fragment changes the content only as an app's route, or as a choice of a PDF's pages.
+    if !url.fragment().is_some_and(|fragment| fragment.starts_with(['/', '!'])) && page_range(&url).is_none() {
         url.set_fragment(None);
     }
     if let Some(query) = url.query() {

@@ -105,7 +105,7 @@ macro_rules! crawl_parameters {
 
 pub const CRAWL_URL: Tool = Tool {
     name: "crawl_url",
-    description: "Read one public web page or file (PDF, DOCX, XLSX, CSV, JSON, feed) as Markdown, with its title and \
+    description: "Read one public web page or file (PDF, Office, CSV, feed, image) as Markdown, with its title and \
         any product price. Usually `url` is enough: pages that need JavaScript are rendered. A long page returns \
         `markdown: null` with an `excerpt`, `next_offset` and `outline`: continue with read_crawl_result. `omitted` \
         lists what was left out and how to get it. It does not search the web. For several URLs use crawl_urls.",

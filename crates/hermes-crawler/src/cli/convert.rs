@@ -29,7 +29,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// HTML, text, Markdown, JSON, PDF, DOCX, XLSX, CSV, TSV, RSS or Atom. With no file, or -, read standard input
+    /// HTML, text, PDF, Office, OpenDocument, EPUB, CSV, a notebook, a feed or an image. With no file, or -, read standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The URL that the content came from, used to make its links absolute
@@ -67,7 +67,7 @@ pub async fn run(mut args: Args) -> Result<(), CommandError> {
     let options = content_options(&args.flags.0).map_err(Flags::<Args>::usage)?;
     let (limits, jobs) = (settings::limits()?, args.jobs.unwrap_or_else(Extractor::default_jobs).min(1024));
     let job =
-        Arc::new(Job { extractor: Extractor::new(limits, settings::worker(), jobs), limits, options, url: args.url });
+        Arc::new(Job { extractor: Extractor::new(limits, settings::worker()?, jobs), limits, options, url: args.url });
     let mut folder = args.out_dir.as_deref().map(|folder| OutDir::create(folder, &args.files)).transpose()?;
 
     let bar = terminal::progress(args.files.len(), "Converting");
@@ -116,10 +116,10 @@ impl Job {
         let content =
             Content { bytes: bytes.into(), url: self.url.clone(), content_type: content_type.map(str::to_owned) };
         let url = self.url.as_ref().map(Url::as_str);
-        let finish = |document| {
+        let finish = |mut document| {
             let text = self
                 .limits
-                .finish(&document, &Provenance { source_url: url, final_url: url, ..Provenance::default() })?;
+                .finish(&mut document, &Provenance { source_url: url, final_url: url, ..Provenance::default() })?;
             Ok((text, document.warnings))
         };
         let converted = self.extractor.convert(content, self.options.clone()).await.and_then(finish);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hermes_core::{Config, Crawler, KEY_FILE};
+use hermes_core::{Config, Crawler, KEY_FILE, OcrLanguages, Tesseract};
 use secrecy::ExposeSecret;
 use tokio::time::timeout;
 
@@ -29,6 +29,7 @@ pub async fn run() -> Result<(), CommandError> {
         }
     };
     let (about_settings, about_key) = (check_settings(&config), check_key(&config));
+    let about_ocr = check_ocr(config.worker.tesseract.as_ref());
     let is_sandboxed = config.browser.is_sandboxed();
     with_crawler(config, async |crawler| {
         let mut healthy = report("settings", about_settings)?;
@@ -38,6 +39,7 @@ pub async fn run() -> Result<(), CommandError> {
         if let Some(finding) = check_proxy(crawler).await {
             healthy &= report("proxy", finding)?;
         }
+        healthy &= report("OCR", about_ocr)?;
         healthy &= report("browser", check_browser(crawler, is_sandboxed).await)?;
         if healthy { Ok(()) } else { Err(CommandError::Reported) }
     })
@@ -95,6 +97,31 @@ fn check_key(config: &Config) -> Finding {
             "the first session will create a key in {}\nIt is safer to set PROFILE_ENCRYPTION_KEY. {generate}",
             file.display()
         )),
+    }
+}
+
+fn check_ocr(tesseract: Option<&Tesseract>) -> Finding {
+    let install = |packages: &str| {
+        format!("On Debian or Ubuntu: sudo apt-get install {packages}. On macOS: brew install tesseract-lang")
+    };
+    let Some(tesseract) = tesseract else {
+        let advice = install("tesseract-ocr");
+        return Finding::Warning(format!(
+            "tesseract is not on PATH, so scans and images are not read\nInstall it, or set TESSERACT_PATH. {advice}"
+        ));
+    };
+    let found = |used: Vec<String>| format!("{} reads {}", tesseract.program.display(), used.join("+"));
+    match tesseract.languages() {
+        Ok(OcrLanguages { used, missing: None }) => Finding::Ok(found(used)),
+        Ok(OcrLanguages { used, missing: Some(language) }) => {
+            let advice = install(&format!("tesseract-ocr-{}", language.replace('_', "-")));
+            Finding::Warning(format!(
+                "{}, but lacks {language} for the locale {}\n{advice}",
+                found(used),
+                tesseract.locale
+            ))
+        }
+        Err(cause) => Finding::Failed(cause),
     }
 }
 

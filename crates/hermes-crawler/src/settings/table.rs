@@ -50,9 +50,12 @@ settings! {
         BROWSER_TIMEOUT_SECONDS = "60": "The browser tier's timeout",
         STEALTH_TIMEOUT_SECONDS = "90": "The stealth tier's timeout",
         MAX_INLINE_MARKDOWN_BYTES = "51200": "A document of this size or more is returned in pieces",
-        MAX_MARKDOWN_BYTES = "2MiB": "The largest document",
+        MAX_MARKDOWN_BYTES = "2MiB": "The longest document. Longer text is cut, and the result is `PARTIAL`",
         MAX_HTML_BYTES = "10MiB": "The largest page or text file, after decompression",
-        MAX_DOCUMENT_BYTES = "50MiB": "The largest PDF or office file, after decompression",
+        MAX_DOCUMENT_BYTES = "50MiB": "The largest PDF, office file, book or image, after decompression",
+    }
+    "OCR" {
+        TESSERACT_PATH = "": "The `tesseract` program, which reads scans and images. Unset, it is looked for on `PATH`",
     }
     "Browser" {
         BROWSER_PATH = "": "The browser to run. Unset, an installed Chromium, Chrome or Edge is found",
@@ -67,7 +70,7 @@ settings! {
         UPSTREAM_PROXY = "": "An `http://`, `socks5://` or `socks5h://` proxy for every tier. The shell's proxy variables are not read",
         UPSTREAM_PROXY_DNS = "local": "`remote` sends host names to the proxy instead of checked addresses. The proxy must then block private addresses itself. `socks5h://` implies `remote`",
         SSL_CERT_FILE = "": "A PEM file of certificate authorities to trust",
-        LOCALE = "": "The language to ask sites for, such as `zh-CN`. Unset, it is the system's, else `en-US`",
+        LOCALE = "": "The language to ask sites for and to use in OCR, such as `zh-CN`. Unset, it is the system's, else `en-US`",
         SITES_FILE = "": "A TOML file that extends or overrides the built-in sites",
     }
     "Logins" {

@@ -6,6 +6,7 @@ mod images;
 mod maps;
 mod paging;
 mod robots;
+mod scans_and_limits;
 
 use serde_json::Value;
 

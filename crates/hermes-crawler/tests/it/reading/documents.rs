@@ -10,18 +10,20 @@ use super::text;
 use crate::product;
 
 /// Each test file, with text that its Markdown must contain.
-const DOCUMENTS: [(&str, &str); 4] = [
+const DOCUMENTS: [(&str, &str); 6] = [
+    ("slides.pptx", "| North | 12.50 |"),
+    ("letter.doc", "| North | Summer | 18.50 |"),
     ("report.pdf", "<!-- Page 2 -->\n\n## Fees\n\n| Berth | Length | Fee |"),
     ("letter.docx", "Refunds take nineteen days.\n"),
     ("ledger.xlsx", "| 4 Mar 2025 | 06:30 | 12.5% | £1,234.50 | 0007 |"),
     ("ledger.csv", "| 4 Mar 2025 | 06:30 | 12.5% | £1,234.50 | 0007 |"),
 ];
 
-fn path(name: &str) -> String {
+pub(super) fn path(name: &str) -> String {
     format!("{}/../markdown/tests/documents/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-fn download(name: &str) -> Reply {
+pub(super) fn download(name: &str) -> Reply {
     Reply::typed("application/octet-stream", std::fs::read(path(name)).unwrap())
 }
 
@@ -61,21 +63,15 @@ fn convert_reads_documents_from_files_and_from_standard_input() {
 }
 
 #[test]
-fn scanned_encrypted_or_truncated_file_fails_with_its_cause() {
+fn encrypted_or_truncated_file_fails_with_its_cause() {
     let (site, server) = (Site::start(), product().serve());
     let truncated = Reply::typed("application/pdf", &std::fs::read(path("report.pdf")).unwrap()[..300]);
-    for (reply, cause) in
-        [(download("scanned.pdf"), "scan"), (download("locked.pdf"), "encrypted"), (truncated, "truncated")]
-    {
+    for (reply, cause) in [(download("locked.pdf"), "encrypted"), (truncated, "truncated")] {
         site.serve(&format!("/{cause}"), reply);
         let result = server.crawl(&site.url(&format!("/{cause}")));
         assert_eq!(outcome(&result), ("FAILED", "CONVERSION_FAILED"));
         assert!(cause == "truncated" || text(&result, "error_message").contains(cause), "{result}");
     }
-    site.serve("/partly", download("partly-scanned.pdf"));
-    let partly = server.crawl(&site.url("/partly"));
-    assert_eq!((text(&partly, "status"), site.hits("/partly")), ("PARTIAL", 1));
-    assert!(partly["warnings"].to_string().contains("page 2") && text(&partly, "markdown").contains("Berth fees"));
 }
 
 /// Returns a PDF whose one page is two gibibytes of spaces, deflated twice.
