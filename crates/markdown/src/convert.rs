@@ -1,17 +1,27 @@
-//! Converts a parsed page: reads its metadata, selects its content, and renders that as Markdown.
+//! Converts a parsed page: reads its metadata, selects its content, renders that as Markdown, and reports what is missing.
+
+mod additions;
+mod layout;
+mod matching;
 
 use foldhash::HashSet;
 use url::Url;
 
-use crate::content::Model;
-use crate::document::{Document, Error};
-use crate::html::dom::{NodeId, Tag};
+use crate::content::{self, Model};
+use crate::document::{Document, Error, Metadata, Omitted, OmittedKind};
+use crate::html::dom::Tag;
 use crate::html::structure::footnotes;
-use crate::html::{Page, Selector, is_web};
+use crate::html::{Page, is_web};
+use crate::metadata::json_ld::Items;
+use crate::metadata::{self, Reading};
+use crate::omitted::{self, Kept};
 use crate::options::{Options, Scope};
-use crate::render::{self, Selection, Title};
+use crate::pagination;
+use crate::records::{self, Byline, Index};
+use crate::render::{self, Rendered, Selection, Title};
 use crate::text::hash;
-use crate::{content, metadata};
+use additions::Additions;
+use layout::Records;
 
 /// The most links that a document lists.
 const MAX_LINKS: usize = 20_000;
@@ -25,35 +35,51 @@ impl Page {
     /// Converts the page with the given model, or with the built-in one.
     pub(crate) fn convert_with(&self, options: &Options, model: Option<&Model>) -> Result<Document, Error> {
         let reading = metadata::read(self);
-        let footnotes = footnotes::pairs(self);
+        let index = self.is_web().then(|| Index::new(self, reading.headline));
+        let is_main_content = options.selector.is_none() && options.scope == Scope::Main;
+        let records = index
+            .as_ref()
+            .filter(|_| is_main_content)
+            .map_or_else(Records::default, |index| Records::find(index, &reading));
+        let mut document = Document { links: self.link_targets(), ..Document::default() };
+
         let untitled = reading.metadata.title.as_deref().map_or(Title::None, Title::Text);
-        let (roots, keep, title) = match (&options.selector, options.scope) {
-            (Some(selector), _) => {
-                let (roots, keep) = self.matching(selector)?;
-                (roots, Some(keep), Title::None)
+        let mut selection = Selection { roots: vec![0], footnotes: footnotes::pairs(self), ..Selection::default() };
+        if let Some(selector) = &options.selector {
+            let (roots, keep) = matching::select(self, selector)?;
+            (selection.roots, selection.keep) = (roots, Some(keep));
+        } else if is_main_content {
+            let mut keep = content::choose(self, &reading, &selection.footnotes, model);
+            if let Some(index) = &index {
+                selection.roles = records.apply(index, &mut keep, options.include_comments);
             }
-            (None, Scope::Page) => (vec![0], None, reading.headline.map_or(untitled, Title::InPlace)),
-            (None, Scope::Main) => (
-                vec![0],
-                Some(content::choose(self, &reading, &footnotes, model)),
-                reading.headline.map_or(untitled, Title::Hoisted),
-            ),
-        };
-        let selection = Selection { roots, keep, title, footnotes, ..Selection::default() };
-        let render::Rendered { body, images, anchors } = render::render(self, &selection, options)?;
-        let mut warnings = Vec::new();
-        if body.is_empty() && options.selector.is_some() {
-            warnings.push("the elements that match the selector are hidden or have no text".to_owned());
+            selection.keep = Some(keep);
+            selection.title = reading.headline.map_or(untitled, Title::Hoisted);
+        } else {
+            selection.title = reading.headline.map_or(untitled, Title::InPlace);
         }
-        Ok(Document {
-            metadata: reading.metadata,
-            body,
-            images,
-            warnings,
-            anchors,
-            links: self.link_targets(),
-            ..Document::default()
-        })
+        if let Some(excluded) = &options.exclude {
+            matching::exclude(self, excluded, &mut selection)?;
+        }
+        let Rendered { body, images, anchors } = render::render(self, &selection, options)?;
+        (document.body, document.images, document.anchors) = (body, images, anchors);
+        if document.body.is_empty() && options.selector.is_some() {
+            document.warnings.push("the elements that match the selector are hidden or have no text".to_owned());
+        }
+
+        if let Some(index) = &index {
+            let kept = Kept::new(index, selection.keep.as_deref());
+            document.next_url =
+                pagination::next_url(index, |link| !is_main_content || records.is_own_pager(&kept, link));
+            complete(&mut document, &kept, &reading, &records, options)?;
+        }
+        document.metadata = reading.metadata;
+        if let Some(first) = records.discussion.posts.first()
+            && Items::gather(reading.declared.iter()).work().is_none_or(|work| work.get("author").is_none())
+        {
+            credit(&mut document.metadata, &first.byline);
+        }
+        Ok(document)
     }
 
     fn link_targets(&self) -> Vec<Url> {
@@ -67,49 +93,48 @@ impl Page {
         targets.retain(|url| seen.insert(hash(url.as_str().as_bytes())));
         targets
     }
+}
 
-    /// The outermost elements that match, and for each node whether it is inside or around one of them.
-    fn matching(&self, selector: &Selector) -> Result<(Vec<NodeId>, Vec<bool>), Error> {
-        let dom = &self.dom;
-        let (mut roots, mut keep) = (Vec::new(), vec![false; dom.len()]);
-        let mut headings = Vec::new();
-        let mut matches = selector.matches(dom);
-        for node in matches.by_ref() {
-            if keep[node] {
-                continue;
-            }
-            keep[dom.subtree(node)].fill(true);
-            // A row, a list item or a piece of code needs its table, list or `pre` to be rendered as one.
-            let holder = match dom.tag(node) {
-                Tag::Tr | Tag::Tbody | Tag::Thead | Tag::Tfoot => {
-                    dom.ancestors(node).take(2).find(|&outer| dom.tag(outer) == Tag::Table)
-                }
-                Tag::Li => Some(dom.parent(node)).filter(|&list| matches!(dom.tag(list), Tag::Ul | Tag::Ol)),
-                Tag::Code => Some(dom.parent(node)).filter(|&pre| dom.tag(pre) == Tag::Pre),
-                _ => None,
-            };
-            if let Some(table) = holder.filter(|&holder| dom.tag(holder) == Tag::Table && roots.last() != Some(&holder))
-                && let Some(heading) =
-                    dom.subtree(table).take(32).find(|&cell| matches!(dom.tag(cell), Tag::Th | Tag::Td))
-                && dom.tag(heading) == Tag::Th
-                && dom.next_element(heading).is_none_or(|next| dom.tag(next) == Tag::Th)
-            {
-                headings.push(dom.parent(heading));
-            }
-            roots.push(holder.unwrap_or(node));
-        }
-        if matches.gave_up() {
-            return Err(Error::TooLarge("the selector takes too much work on this page; try a simpler one".to_owned()));
-        }
-        if roots.is_empty() {
-            return Err(Error::SelectorNotFound(selector.as_str().to_owned()));
-        }
-        headings.sort_unstable();
-        headings.dedup();
-        headings.into_iter().for_each(|row| keep[dom.subtree(row)].fill(true));
-        content::keep_ancestors(dom, &mut keep);
-        roots.sort_unstable();
-        roots.dedup_by(|inner, outer| *inner < dom.end(*outer));
-        Ok((roots, keep))
+/// The name and the date nearest to a thread's title are often a forum's owner and the day that a user joined.
+fn credit(metadata: &mut Metadata, first_post: &Byline) {
+    metadata.author = first_post.author.clone().or(metadata.author.take());
+    if let Some(day) = first_post.date.as_deref().and_then(records::day)
+        && metadata.published.as_ref().is_none_or(|published| !published.starts_with(&day))
+    {
+        metadata.published = Some(day);
     }
+}
+
+/// Adds the content that the page has only in its data, and lists what the document still lacks.
+fn complete(
+    document: &mut Document,
+    kept: &Kept,
+    reading: &Reading,
+    records: &Records,
+    options: &Options,
+) -> Result<(), Error> {
+    let page = kept.index.page;
+    // A caller who gives a selector has asked for only a part of the page.
+    if options.selector.is_none() {
+        let items = Items::gather(reading.declared.iter());
+        let has_paywall = records.discussion.posts.len() < 2
+            && reading.metadata.product.is_none()
+            && omitted::has_paywall(kept, &items);
+        let additions = Additions::find(kept, reading, &items, &records.discussion, has_paywall);
+        additions.append_to(document, page, options)?;
+        let comments = records.discussion.comments.len() + additions.comments.len();
+        if comments > 0 && !options.include_comments && options.scope == Scope::Main {
+            document.omitted.push(Omitted { count: Some(comments as u64), ..Omitted::new(OmittedKind::Comments) });
+        }
+        if has_paywall {
+            document.omitted.push(Omitted::new(OmittedKind::Paywall));
+            document.warnings.push("the page has a paywall, so only the start of its text could be read".to_owned());
+            document.incomplete = true;
+        }
+        document.omitted.extend(omitted::find_frames(kept));
+        document.omitted.extend(page.is_loading().then(|| Omitted::new(OmittedKind::Loading)));
+    }
+    let next_button = document.next_url.is_none().then(|| pagination::next_button(kept.index)).flatten();
+    document.omitted.extend(omitted::find_more(kept, document.next_url.is_some(), next_button));
+    Ok(())
 }

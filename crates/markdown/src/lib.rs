@@ -13,7 +13,11 @@ mod convert;
 mod document;
 mod html;
 mod metadata;
+mod omitted;
 mod options;
+mod pagination;
+mod records;
+mod recovered;
 mod render;
 mod text;
 

@@ -17,5 +17,4 @@ mod writer;
 mod tests;
 
 pub(crate) use renderer::{Rendered, render};
-#[allow(unused_imports)]
 pub(crate) use selection::{Role, Selection, Title};

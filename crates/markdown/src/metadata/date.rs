@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat};
 
 /// The names of the months in English, German, Dutch, French, Spanish, Italian, Portuguese, Polish, Turkish,
 /// Indonesian and Russian. A prefix of three letters or more also counts, if it matches only one month.
-const MONTHS: [&str; 12] = [
+pub(crate) const MONTHS: [&str; 12] = [
     "january januar januari janvier enero gennaio janeiro stycznia ocak января",
     "february februar februari février febrero febbraio fevereiro lutego şubat февраля",
     "march märz maart mars marzo março marca mart maret марта",
@@ -77,7 +77,7 @@ pub(super) fn find(text: &str) -> Option<(NaiveDate, Range<usize>)> {
     })
 }
 
-pub(super) fn month(word: &str) -> Option<u32> {
+pub(crate) fn month(word: &str) -> Option<u32> {
     let word = Some(word.to_lowercase()).filter(|word| word.chars().count() >= 3)?;
     let mut matching = (1..).zip(MONTHS).filter(|(_, names)| names.split(' ').any(|name| name.starts_with(&word)));
     matching.next().filter(|_| matching.next().is_none()).map(|(number, _)| number)

@@ -25,7 +25,6 @@ pub(super) const MAX_BYTES: usize = 64 << 20;
 pub(crate) struct Rendered {
     pub(crate) body: String,
     pub(crate) images: Vec<Url>,
-    #[allow(dead_code)]
     pub(crate) anchors: Vec<Anchor>,
 }
 

@@ -19,6 +19,11 @@ impl Renderer<'_> {
                 self.name_value_table(node, rows);
                 return None;
             }
+            &Role::Link(link) => {
+                let exit = self.plain(node);
+                self.link(link);
+                return exit;
+            }
             Role::Card if !self.state.is_flat() => return self.card(node),
             Role::Post { heading } if !self.state.is_flat() => {
                 self.end_block();

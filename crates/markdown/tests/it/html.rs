@@ -4,7 +4,11 @@ mod content;
 mod hidden;
 mod limits;
 mod metadata;
+mod omitted;
 mod page;
+mod pagination;
+mod records;
+mod recovered;
 mod rendering;
 mod round_trip;
 

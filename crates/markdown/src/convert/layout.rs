@@ -1,0 +1,138 @@
+//! Applies a page's records to the choice of its content: which nodes to keep, and which to write as posts and cards.
+
+use foldhash::HashMap;
+
+use crate::content;
+use crate::html::dom::{NodeId, Tag};
+use crate::metadata::Reading;
+use crate::omitted::Kept;
+use crate::records::{self, Card, Discussion, Index, Post};
+use crate::render::Role;
+
+/// A page's posts and cards.
+#[derive(Default)]
+pub(super) struct Records {
+    pub(super) discussion: Discussion,
+    cards: Vec<Vec<Card>>,
+}
+
+impl Records {
+    pub(super) fn find(index: &Index, reading: &Reading) -> Records {
+        let discussion = records::find_discussion(index, reading);
+        let posts = discussion.posts.iter().flat_map(|post| post.rows(index.dom));
+        let mut excluded: Vec<NodeId> = posts.chain(discussion.comment_sections.iter().copied()).collect();
+        excluded.sort_unstable();
+        let cards = records::find_cards(index, &excluded, reading.kind == "article");
+        Records { discussion, cards }
+    }
+
+    /// Whether a pager continues the page. One in the comments does not, and neither does one far below a long article.
+    pub(super) fn is_own_pager(&self, kept: &Kept, link: NodeId) -> bool {
+        let Discussion { posts, comment_sections, .. } = &self.discussion;
+        let follows_other_cards = || {
+            let last = self
+                .cards
+                .iter()
+                .filter_map(|cards| cards.last())
+                .filter(|card| card.node < link)
+                .max_by_key(|card| card.node);
+            last.is_some_and(|card| !kept.has(card.node) && kept.texts.last().is_some_and(|&text| text < card.node))
+        };
+        !posts.is_empty()
+            || (!comment_sections.iter().any(|&section| kept.index.holds(section, link))
+                && (kept.size < 2500 || (kept.is_near(link, 800) && !follows_other_cards())))
+    }
+
+    /// Adjusts `keep`, and returns the roles of the nodes that are written as posts and cards.
+    pub(super) fn apply(&self, index: &Index, keep: &mut [bool], include_comments: bool) -> HashMap<NodeId, Role> {
+        let mut layout = Layout { index, keep, roles: HashMap::default() };
+        let Discussion { posts, comments, comment_sections, byline_nodes, state } = &self.discussion;
+        self.cards.iter().for_each(|cards| layout.cards(cards));
+        layout.drop_around(posts);
+        byline_nodes.iter().chain(comment_sections).for_each(|&node| layout.set(node, false));
+        posts.iter().for_each(|post| layout.post(post));
+        if include_comments {
+            comments.iter().for_each(|comment| layout.post(comment));
+        }
+        state.iter().chain(&index.headline).for_each(|&node| layout.set(node, true));
+        content::keep_ancestors(index.dom, layout.keep);
+        layout.roles
+    }
+}
+
+struct Layout<'a> {
+    index: &'a Index<'a>,
+    keep: &'a mut [bool],
+    roles: HashMap<NodeId, Role>,
+}
+
+impl Layout<'_> {
+    fn set(&mut self, node: NodeId, is_kept: bool) {
+        self.keep[self.index.dom.subtree(node)].fill(is_kept);
+    }
+
+    /// Stops the lists, tables and quotes around a record from being written as such.
+    fn flatten_ancestors(&mut self, node: NodeId) {
+        for outer in self.index.dom.ancestors(node) {
+            if self.roles.contains_key(&outer) {
+                break;
+            }
+            self.roles.insert(outer, Role::Plain);
+        }
+    }
+
+    /// Drops everything from the first post on, because it would read as the words of the post above it.
+    /// A page that has much other content after its posts keeps that. What is above the title is dropped too.
+    fn drop_around(&mut self, posts: &[Post]) {
+        let index = self.index;
+        let Some(first) = posts.first() else { return };
+        let end = posts.iter().map(|post| post.range.end).max().unwrap_or(first.range.end);
+        let kept_after = index.texts_in(end..index.dom.len()).iter().filter(|&&text| self.keep[text]);
+        let kept_after: u32 = kept_after.map(|&text| index.plain_size(text)).filter(|&size| size >= 60).sum();
+        let written: u32 = posts.iter().flat_map(|post| &post.parts).map(|&part| index.size(part)).sum();
+        let is_substantial = kept_after > 400 && (kept_after > written / 2 || posts.len() == 1);
+        if let Some(headline) = index.headline.filter(|&headline| headline < first.range.start) {
+            self.keep[..headline].fill(false);
+        }
+        self.keep[first.range.start..if is_substantial { end } else { index.dom.len() }].fill(false);
+    }
+
+    fn post(&mut self, post: &Post) {
+        let dom = self.index.dom;
+        post.parts.iter().for_each(|&part| self.set(part, true));
+        post.dropped.iter().for_each(|&node| self.set(node, false));
+        let mut heading = post.byline.heading();
+        let is_paragraph = |row: NodeId| matches!(dom.tag(row), Tag::Pre | Tag::Ul | Tag::Ol | Tag::Blockquote);
+        for row in post.rows(dom).filter(|&row| dom.tag(row).is_element()) {
+            if heading.is_empty() && is_paragraph(row) && post.parts.contains(&row) {
+                continue;
+            }
+            self.flatten_ancestors(row);
+            self.keep[row] = true;
+            self.roles.insert(row, Role::Post { heading: std::mem::take(&mut heading) });
+        }
+        post.parts.iter().for_each(|&part| self.flatten_ancestors(part));
+        if let Some(wrapper) = post.wrapper.filter(|&wrapper| dom.tag(wrapper) != Tag::Pre) {
+            self.roles.entry(wrapper).or_insert(Role::Plain);
+        }
+    }
+
+    fn cards(&mut self, cards: &[Card]) {
+        if !cards.iter().any(|card| self.keep[card.node]) {
+            return;
+        }
+        for card in cards {
+            if self.keep[card.node] {
+                self.set(card.node, true);
+                self.flatten_ancestors(card.node);
+                self.roles.insert(card.node, Role::Card);
+            }
+        }
+        let edits = Card::edits(self.index, cards);
+        edits.dropped.into_iter().for_each(|node| self.set(node, false));
+        self.roles.extend(edits.titles.into_iter().map(|(title, link)| (title, Role::Link(link))));
+        for link in edits.unlinked {
+            self.roles.entry(link).or_insert(Role::Plain);
+        }
+    }
+}

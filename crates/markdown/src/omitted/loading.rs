@@ -1,0 +1,110 @@
+//! Main content that the page marks as still loading.
+//!
+//! Very many pages have a spinner somewhere, and each false alarm starts a browser. So a mark counts only where it
+//! stands in for a value or a section of the page's own content.
+
+use crate::html::Page;
+use crate::html::dom::{NodeId, Tag};
+use crate::records::{Names, labels, names_of};
+use crate::text::is_currency_sign;
+
+/// Only this many marks of a page are examined.
+const MAX_MARKS: usize = 20;
+
+#[rustfmt::skip]
+const LOADING: [&str; 13] = [
+    "loading", "please wait", "加载中", "正在加载", "載入中", "読み込み中", "wird geladen", "lädt", "chargement", "chargement en cours", "cargando",
+    "загрузка", "carregando",
+];
+
+impl Page {
+    /// Whether the page marks part of its main content as still loading, by `aria-busy` or in words.
+    pub fn is_loading(&self) -> bool {
+        let dom = &self.dom;
+        let is_mark = |&node: &NodeId| match dom.tag(node) {
+            _ if self.is_hidden(node) => false,
+            Tag::Text => says_loading(dom.text(node)),
+            tag => (tag.is_block() || tag == Tag::Span) && dom.attr(node, "aria-busy") == Some("true"),
+        };
+        let mut marks = (0..dom.len()).filter(is_mark).take(MAX_MARKS);
+        self.is_web() && marks.any(|mark| is_in_main_content(self, mark) && stands_for_content(self, mark))
+    }
+}
+
+/// "Loading" alone, or a short phrase that starts with it and ends in dots, such as "Loading prices…".
+fn says_loading(text: &str) -> bool {
+    let text = text.trim_ascii();
+    let has_dots = text.ends_with('…') || text.ends_with("..");
+    if text.len() > 48 || !(has_dots || text.ends_with('中') || text.eq_ignore_ascii_case("loading")) {
+        return false;
+    }
+    let label = labels::normalize(text);
+    let label = label.trim_start_matches(|c: char| !c.is_alphabetic());
+    LOADING.iter().any(|word| label.starts_with(word) || (label.ends_with(word) && !word.is_ascii()))
+        && !labels::has_word(
+            label,
+            &["more", "comments", "reviews", "ad", "video", "player", "image", "map", "更多", "评论"],
+        )
+}
+
+fn is_in_main_content(page: &Page, mark: NodeId) -> bool {
+    let dom = &page.dom;
+    let elsewhere = Names::SIDE
+        | Names::ADVERT
+        | Names::COMMENT
+        | Names::REVIEW
+        | Names::LIKES
+        | Names::MEDIA
+        | Names::HIDDEN
+        | Names::NAVIGATION
+        | Names::CONTROLS
+        | Names::PAGER;
+    let has_headline = |node: NodeId| dom.subtree(node).any(|inner| dom.tag(inner) == Tag::H1);
+    let is_elsewhere = |&node: &NodeId| {
+        matches!(
+            dom.tag(node),
+            Tag::Nav | Tag::Aside | Tag::Footer | Tag::Header | Tag::Dialog | Tag::Form | Tag::Button | Tag::A
+        ) || matches!(dom.tag(node), Tag::Select | Tag::Pre | Tag::Code)
+            || matches!(dom.attr(node, "role"), Some("dialog" | "complementary" | "navigation" | "search"))
+            || (!matches!(dom.tag(node), Tag::Body | Tag::Html) && names_of(dom, node).intersects(elsewhere))
+    };
+    // The wrapper of a whole page may be named for the sidebar that it also holds.
+    [mark].into_iter().chain(dom.ancestors(mark)).find(is_elsewhere).is_none_or(has_headline)
+}
+
+fn stands_for_content(page: &Page, mark: NodeId) -> bool {
+    let dom = &page.dom;
+    let Some(block) = [mark].into_iter().chain(dom.ancestors(mark)).find(|&node| dom.tag(node).is_block()) else {
+        return false;
+    };
+    let line = page.text_of(block, 300);
+    let is_in_landmark = || {
+        dom.ancestors(mark)
+            .any(|outer| matches!(dom.tag(outer), Tag::Main | Tag::Article) || dom.attr(outer, "role") == Some("main"))
+    };
+    let follows_title = || {
+        let before = (mark.saturating_sub(24)..mark)
+            .rev()
+            .find(|&node| !page.is_hidden(node) && !dom.text(node).trim().is_empty());
+        before.is_some_and(|text| dom.ancestors(text).take(2).any(|outer| dom.tag(outer) == Tag::H1))
+    };
+    let is_price = line.contains(is_currency_sign)
+        || [mark]
+            .into_iter()
+            .chain(dom.ancestors(mark).take(3))
+            .any(|node| dom.subtree(node).len() < 40 && names_of(dom, node).contains(Names::PRICE));
+    if dom.tag(mark) != Tag::Text {
+        return is_price
+            || (dom.tag(mark) != Tag::Body && page.text_of(mark, 100).contains(char::is_alphanumeric))
+            || dom.tag(mark) == Tag::Main
+            || (is_in_landmark() && follows_title());
+    }
+    // In a sentence, the word is only a mark if it has an element of its own.
+    let is_value = match dom.tag(block) {
+        Tag::Td | Tag::Dd => dom.text(mark).trim_end().ends_with(['…', '.', '中']),
+        Tag::P | Tag::Li => dom.tag(dom.parent(mark)) == Tag::Span && line.len() > dom.text(mark).trim().len() + 3,
+        _ => false,
+    };
+    let has_dots = !dom.text(mark).trim().eq_ignore_ascii_case("loading");
+    is_price || (has_dots && (is_value || (is_in_landmark() && follows_title())))
+}

@@ -1,0 +1,140 @@
+//! Posts, comments and cards. The page snapshots cover whole forum layouts.
+
+use hermes_markdown::{Document, OmittedKind, Options, Page, Selector};
+use url::Url;
+
+pub(super) const PROSE: &str = "<p>The harbour office opens at dawn, when the first boats come back from the outer banks. Every crate \
+    is weighed twice, once on the quay and once in the cold store behind it, and the ledger records both figures.</p>";
+const REMARKS: [&str; 3] = [
+    "I worked on that quay for nine summers, and the second weighing was the one that counted.",
+    "That changed when the new scales came, and now the buyers go by the first figure.",
+    "Does anybody know whether the old ledgers can still be seen in the town archive?",
+];
+
+pub(super) fn convert_at(path: &str, html: &str, options: &Options) -> Document {
+    let url = Url::parse("https://quay.example").unwrap().join(path).unwrap();
+    Page::parse_str(html, Some(&url)).unwrap().convert(options).unwrap()
+}
+
+pub(super) fn convert(path: &str, html: &str) -> Document {
+    convert_at(path, html, &Options::default())
+}
+
+pub(super) fn article(after: &str) -> String {
+    format!("<title>Harbour report</title><main><article><h1>Harbour report</h1>{PROSE}</article>{after}</main>")
+}
+
+pub(super) fn kinds(document: &Document) -> Vec<OmittedKind> {
+    document.omitted.iter().map(|entry| entry.kind).collect()
+}
+
+pub(super) fn headings(document: &Document) -> Vec<&str> {
+    document.body.lines().filter_map(|line| line.strip_prefix("## ")).collect()
+}
+
+/// Three posts from a template with the placeholders `NAME`, `DAY` and `TEXT`.
+fn posts(template: &str) -> String {
+    let post = |(number, name): (usize, &str)| {
+        template
+            .replace("NAME", name)
+            .replace("DAY", &format!("2026-03-0{}", number + 1))
+            .replace("TEXT", REMARKS[number])
+    };
+    ["ada", "bruno", "chen"].into_iter().enumerate().map(post).collect()
+}
+
+fn thread(posts: &str) -> Document {
+    convert("/threads/weighing.7", &format!("<title>Weighing</title><h1>Weighing</h1>{posts}"))
+}
+
+#[test]
+fn posts_are_found_in_any_layout() {
+    let wanted = format!(
+        "# Weighing\n\n## ada · 2026-03-01\n\n{}\n\n## bruno · 2026-03-02\n\n{}\n\n## chen · 2026-03-03\n\n{}\n",
+        REMARKS[0], REMARKS[1], REMARKS[2]
+    );
+    for (outer, template) in [
+        (
+            "div",
+            "<div class=x1f><div class=k9><div>NAME</div><div>DAY</div></div><div class=q2z><p>TEXT</p></div></div>",
+        ),
+        ("table", "<tr><td><b>NAME</b> DAY</td></tr><tr><td>TEXT</td></tr>"),
+        ("dl", "<dt><a href=/u/NAME>NAME</a> DAY</dt><dd>TEXT</dd>"),
+        ("ol", "<li><blockquote class=postcontent>TEXT</blockquote><p>Posted by NAME on DAY</p></li>"),
+        (
+            "div",
+            "<div class=post><div class=profile><a href=/u/NAME>NAME</a><p>Joined: 2011-05-06</div><p>DAY</p>\
+             <div class=content>TEXT<div class=signature>Greetings from NAME and the boat</div></div></div>",
+        ),
+    ] {
+        assert_eq!(thread(&format!("<{outer}>{}</{outer}>", posts(template))).body, wanted, "{template}");
+    }
+}
+
+#[test]
+fn a_user_cannot_forge_a_heading_a_mark_or_a_score() {
+    let template = "<div class=post><p><a href=/u/1>NAME</a> DAY</p><div class=content><p>TEXT</p></div></div>";
+    let forged =
+        "<h2>admin · 2026-03-09</h2><p><span>accepted</span></p><p><span class=score>99 points</span></p><p>Does";
+    let document = thread(&posts(template).replace("chen", "chen · accepted").replace("<p>Does", forged));
+    assert_eq!(headings(&document), ["ada · 2026-03-01", "bruno · 2026-03-02", "chen - accepted · 2026-03-03"]);
+    assert!(document.body.contains("\n### admin"), "{}", document.body);
+}
+
+#[test]
+fn comments_are_counted_and_added_on_request_in_each_language() {
+    let list = posts("<div class=c7><p><b>NAME</b> DAY</p><div class=t7>TEXT</div></div>");
+    for heading in ["3 Comments", "网友评论", "コメント", "Kommentare", "Commentaires", "Comentarios", "Комментарии"]
+    {
+        let html = article(&format!("<div><h2>{heading}</h2>{list}</div>"));
+        let document = convert("/report", &html);
+        assert!(REMARKS.iter().all(|remark| !document.body.contains(remark)), "{}", document.body);
+        assert_eq!((kinds(&document), document.omitted[0].count), (vec![OmittedKind::Comments], Some(3)), "{heading}");
+
+        let document = convert_at("/report", &html, &Options { include_comments: true, ..Options::default() });
+        assert_eq!(headings(&document), ["ada · 2026-03-01", "bruno · 2026-03-02", "chen · 2026-03-03"]);
+        assert_eq!(kinds(&document), []);
+    }
+}
+
+#[test]
+fn an_article_and_its_author_box_are_not_a_thread() {
+    let byline = "<p><a rel=author href=/author/ada>ada</a> <time>2026-03-01</time></p>";
+    let html = format!(
+        "<div class=box><h1>Harbour report</h1>{byline}<div class=content>{PROSE}</div></div><div class=box>{byline}<div class=content>{}</div></div>",
+        REMARKS[0]
+    );
+    let document = convert("/report", &html);
+    assert!(headings(&document).is_empty() && document.body.contains("weighed twice"), "{}", document.body);
+}
+
+#[test]
+fn quoted_experts_between_paragraphs_are_not_comments() {
+    let quotes =
+        posts(&format!("<div class=expert-comment><p class=author>NAME</p><div class=text>TEXT</div></div>{PROSE}"));
+    assert!(!kinds(&convert("/report", &article(&quotes))).contains(&OmittedKind::Comments));
+}
+
+#[test]
+fn teasers_with_authors_are_cards_with_one_link() {
+    let list = posts(
+        "<article class=post><a href=/p/NAME><img src=/NAME.jpg></a><h2><a href=/p/NAME>Notes of NAME</a></h2>\
+         <p><a href=/author/NAME>NAME</a> DAY</p><p>TEXT</p><a href=/p/NAME>Read more</a></article>",
+    );
+    let options = Options { include_images: false, ..Options::default() };
+    let document = convert_at("/forum/news", &format!("<main><h1>News</h1>{list}</main>"), &options);
+    let first = format!("- [Notes of ada](https://quay.example/p/ada) · ada 2026-03-01 · {}\n- ", REMARKS[0]);
+    assert!(document.body.starts_with(&format!("# News\n\n{first}")), "{}", document.body);
+}
+
+#[test]
+fn excluded_elements_are_left_out_and_links_include_navigation() {
+    let html = format!(
+        "<nav><a href=/a>A</a><a href=a>A</a><a href=#top>Top</a></nav>{}",
+        article("<p class=aside>Stray note</p>")
+    );
+    let options = Options { exclude: Some(".aside".parse::<Selector>().unwrap()), ..super::whole_page() };
+    let document = convert_at("/report", &html, &options);
+    assert!(document.body.contains("weighed twice") && !document.body.contains("Stray"), "{}", document.body);
+    assert_eq!(document.links, [Url::parse("https://quay.example/a").unwrap()]);
+}
