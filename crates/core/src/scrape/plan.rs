@@ -86,7 +86,7 @@ impl Planner {
         };
         let skipped = format!("The default session of the rule for {domain} was skipped: {}.", failure.cause);
         // A session that exists but was not found belongs to another caller or another host.
-        if failure.kind == FailureKind::SessionNotFound {
+        if failure.kind == FailureKind::SessionNotFound && self.store.session_exists(id).await.unwrap_or(false) {
             return Ok(SessionChoice::Skipped(skipped));
         }
         Ok(SessionChoice::Missing(format!(
