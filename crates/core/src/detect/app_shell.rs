@@ -42,6 +42,7 @@ struct Signs {
     mount_points: Selector,
     #[serde(deserialize_with = "fields::selector")]
     placeholders: Selector,
+    container_ids: Vec<String>,
     loading_words: Vec<String>,
     notices: Vec<String>,
     wall_words: Vec<String>,
@@ -149,21 +150,30 @@ fn awaits_scripts(own: &OwnText) -> bool {
 }
 
 /// Whether there is an empty element that a script probably fills: one whose id an inline script names, a table with no
-/// rows, or on a brief page a custom element or a container with an id.
+/// rows, or on a brief page a custom element or a container whose id suggests content.
 fn has_container_to_fill(own: &OwnText, inline_code: &[String]) -> bool {
     let is_brief = own.text.len() < BRIEF_BYTES;
     let is_filled_inline = |id: &str| {
         let mut short_scripts = inline_code.iter().filter(|code| code.len() < 20_000).take(16);
-        short_scripts.any(|code| code.contains(id) && contains_any(code, &SIGNS.writing_calls))
+        short_scripts.any(|code| mentions_id(code, id) && contains_any(code, &SIGNS.writing_calls))
     };
     let is_candidate = |element: &Element| match (element.name(), element.attr("id")) {
         ("tbody", _) => true,
-        ("div" | "section" | "article" | "ul" | "ol" | "table", Some(_)) if is_brief => true,
+        ("div" | "section" | "article" | "ul" | "ol" | "table", Some(id)) if is_brief && contains_any(&id.to_ascii_lowercase(), &SIGNS.container_ids) => true,
         (_, Some(id)) if !id.is_empty() && is_filled_inline(id) => true,
         (name, _) => is_brief && name.contains('-'),
     };
     let empty = own.page.select(&EMPTY).filter(|element| element.is_visible() && element.visible_text(8).is_empty());
     empty.take(MAX_ELEMENTS).filter(is_candidate).any(OwnText::is_own)
+}
+
+/// Whether a script names an element by its id: in a string, in a selector, or as a global variable.
+fn mentions_id(code: &str, id: &str) -> bool {
+    code.match_indices(id).any(|(start, _)| {
+        let (before, after) = (&code[..start], &code[start + id.len()..]);
+        let is_variable = after.starts_with('.') && !before.ends_with(|c: char| c.is_alphanumeric() || c == '.');
+        is_variable || before.ends_with(['#', '"', '\'', '`']) && after.starts_with(['"', '\'', '`'])
+    })
 }
 
 fn is_still_loading(own: &OwnText) -> bool {

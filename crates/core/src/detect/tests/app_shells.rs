@@ -55,6 +55,7 @@ fn a_short_page_escalates_only_if_a_browser_could_add_to_it() {
         ("content", html(prose(8) + BUNDLE)),
         ("content", page("Log", &(prose(90) + BUNDLE))),
         ("content", hours(&BUNDLE.repeat(14))),
+        ("content", hours(&format!("<div id='messages'></div><div id='siteNotice'></div>{BUNDLE}"))),
         ("content", hours(&format!("<noscript>This website requires JavaScript.</noscript>{BUNDLE}"))),
         ("content", page("Log", &format!("<div id='__next'>{}</div>{BUNDLE}", prose(1)))),
         ("short content", page("Log", &format!("<h1>Hold on</h1><p>Our robot is looking at you.</p>{BUNDLE}"))),
