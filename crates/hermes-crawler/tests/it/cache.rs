@@ -14,8 +14,8 @@ fn tracking_parameters_are_sent_but_left_out_of_the_cache_key() {
     assert_eq!(site.requests()[0].target, "/?row=1&utm_source=letter");
 
     let again = server.crawl(&site.url("/?row=1#top"));
-    assert_eq!((&again["cached"], &again["job_id"]), (&json!(true), &first["job_id"]));
-    assert_eq!((&again["markdown"], &again["fetched_at"]), (&first["markdown"], &first["fetched_at"]));
+    assert_eq!((&again["cached"], &again["fetched_at"]), (&json!(true), &first["fetched_at"]));
+    assert_eq!(again["content_hash"], first["content_hash"]);
     assert_eq!(again["source_url"], site.url("/?row=1#top"));
     for other in ["/?row=2", "/?row=1#/cart"] {
         assert_eq!(server.crawl(&site.url(other))["cached"], false, "{other}");
