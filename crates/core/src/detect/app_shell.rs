@@ -159,7 +159,11 @@ fn has_container_to_fill(own: &OwnText, inline_code: &[String]) -> bool {
     };
     let is_candidate = |element: &Element| match (element.name(), element.attr("id")) {
         ("tbody", _) => true,
-        ("div" | "section" | "article" | "ul" | "ol" | "table", Some(id)) if is_brief && contains_any(&id.to_ascii_lowercase(), &SIGNS.container_ids) => true,
+        ("div" | "section" | "article" | "ul" | "ol" | "table", Some(id))
+            if is_brief && contains_any(&id.to_ascii_lowercase(), &SIGNS.container_ids) =>
+        {
+            true
+        }
         (_, Some(id)) if !id.is_empty() && is_filled_inline(id) => true,
         (name, _) => is_brief && name.contains('-'),
     };

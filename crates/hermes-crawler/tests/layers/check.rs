@@ -28,7 +28,8 @@ pub fn violations(sources: &Crate, layers: &[&str], confines_impls: bool) -> Vec
                 Some(_) => {}
             }
         }
-        let is_defined = |kind: &&String| (1..=path.len()).any(|depth| sources.modules[&path[..depth]].types.contains(*kind));
+        let is_defined =
+            |kind: &&String| (1..=path.len()).any(|depth| sources.modules[&path[..depth]].types.contains(*kind));
         for kind in module.inherent_impls.iter().filter(|kind| confines_impls && !is_defined(kind)) {
             found.insert(format!("{name} has an impl of {kind}, which it does not define"));
         }
@@ -53,7 +54,10 @@ fn cycles(edges: &BTreeMap<ModulePath, BTreeSet<ModulePath>>) -> BTreeSet<String
     reachable.iter().filter_map(cycle_of).collect()
 }
 
-fn reachable_from<'a>(start: &ModulePath, edges: &'a BTreeMap<ModulePath, BTreeSet<ModulePath>>) -> BTreeSet<&'a ModulePath> {
+fn reachable_from<'a>(
+    start: &ModulePath,
+    edges: &'a BTreeMap<ModulePath, BTreeSet<ModulePath>>,
+) -> BTreeSet<&'a ModulePath> {
     let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(&edges[start]));
     while let Some(next) = pending.pop() {
         if reached.insert(next) {

@@ -13,7 +13,17 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("hermes-crawler", &["cli", "server", "mcp rest", "api", "settings telemetry allocator"]),
     (
         "core",
-        &["service", "crawl", "map", "scrape login", "fetcher", "hosts results sessions", "detect extract", "sites", "types"],
+        &[
+            "service",
+            "crawl",
+            "map",
+            "scrape login",
+            "fetcher",
+            "hosts results sessions",
+            "detect extract",
+            "sites",
+            "types",
+        ],
     ),
     (
         "markdown",
@@ -32,7 +42,16 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("fetch", &["http browser", "cookie", "guard", "error locale origin roots sync"]),
     (
         "store",
-        &["store", "cleanup", "logins frontier", "results rules cooldowns sessions search", "leases files", "db", "breaker", "error"],
+        &[
+            "cleanup",
+            "logins frontier",
+            "results rules cooldowns sessions search",
+            "store",
+            "leases files",
+            "db",
+            "breaker",
+            "error",
+        ],
     ),
 ];
 
@@ -49,8 +68,14 @@ fn every_crate_keeps_to_its_layers() {
 }
 
 fn violations_in(files: &[(&str, &str)]) -> Vec<String> {
-    let defaults = [("lib.rs", "mod high; mod left; mod right; pub use left::Left;"), ("high.rs", ""), ("left.rs", "pub struct Left;"), ("right.rs", "")];
-    let read = |path: &str| files.iter().chain(&defaults).find(|(name, _)| *name == path).map(|(_, text)| text.to_string());
+    let defaults = [
+        ("lib.rs", "mod high; mod left; mod right; pub use left::Left;"),
+        ("high.rs", ""),
+        ("left.rs", "pub struct Left;"),
+        ("right.rs", ""),
+    ];
+    let read =
+        |path: &str| files.iter().chain(&defaults).find(|(name, _)| *name == path).map(|(_, text)| text.to_string());
     violations(&Crate::parse(read), &["high", "left right"], true)
 }
 
@@ -67,7 +92,8 @@ fn imports_from_lower_layers_and_in_tests_are_allowed() {
 
 #[test]
 fn each_kind_of_violation_is_reported() {
-    let cycle = [("high.rs", "mod a; mod b; pub use a::A;"), ("high/a.rs", "use super::b::B;"), ("high/b.rs", "use super::A;")];
+    let cycle =
+        [("high.rs", "mod a; mod b; pub use a::A;"), ("high/a.rs", "use super::b::B;"), ("high/b.rs", "use super::A;")];
     let cycle_with_parent = [("high.rs", "mod a; struct Top; fn run() { a::run() }"), ("high/a.rs", "use super::Top;")];
     for (files, expected) in [
         (&[("right.rs", "use crate::left::Left;")][..], "right imports left, which is not in a lower layer"),

@@ -30,8 +30,13 @@ impl Crate {
         let (mut modules, mut pending) = (BTreeMap::new(), vec![ModulePath::new()]);
         while let Some(path) = pending.pop() {
             let stem = path.join("/");
-            let files = if path.is_empty() { ["lib.rs".into(), "main.rs".into()] } else { [format!("{stem}.rs"), format!("{stem}/mod.rs")] };
-            let text = files.iter().find_map(|file: &String| read(file)).unwrap_or_else(|| panic!("{stem} has no file"));
+            let files = if path.is_empty() {
+                ["lib.rs".into(), "main.rs".into()]
+            } else {
+                [format!("{stem}.rs"), format!("{stem}/mod.rs")]
+            };
+            let text =
+                files.iter().find_map(|file: &String| read(file)).unwrap_or_else(|| panic!("{stem} has no file"));
             let mut module = Module::default();
             module.visit_file(&syn::parse_file(&text).unwrap_or_else(|error| panic!("{stem}: {error}")));
             pending.extend(module.children.iter().map(|child| [&path[..], std::slice::from_ref(child)].concat()));
@@ -76,7 +81,9 @@ impl Module {
         let with = |name: &syn::Ident| [prefix, &[name.to_string()]].concat();
         let (name, path) = match tree {
             syn::UseTree::Path(path) => return self.add_use(&with(&path.ident), &path.tree, is_public),
-            syn::UseTree::Group(group) => return group.items.iter().for_each(|tree| self.add_use(prefix, tree, is_public)),
+            syn::UseTree::Group(group) => {
+                return group.items.iter().for_each(|tree| self.add_use(prefix, tree, is_public));
+            }
             syn::UseTree::Name(name) => (name.ident.to_string(), with(&name.ident)),
             syn::UseTree::Rename(rename) => (rename.rename.to_string(), with(&rename.ident)),
             syn::UseTree::Glob(_) => ("*".to_owned(), prefix.to_vec()),
