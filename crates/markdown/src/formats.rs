@@ -15,6 +15,7 @@ mod nesting;
 mod notebook;
 mod office;
 mod package;
+mod page_numbers;
 mod pdf;
 mod sniff;
 mod symbols;

@@ -1,6 +1,8 @@
 //! PowerPoint, OpenDocument, RTF and the legacy Office formats, which `anydoc` parses.
 
+mod effect;
 mod rewrite;
+mod word97;
 mod writer;
 
 use std::cell::Cell;
@@ -17,7 +19,11 @@ use crate::options::Options;
 pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result<Document, Error> {
     let damaged = || Error::Unreadable("the Office file is cut short or damaged".to_owned());
     let format = anydoc::Format::from_bytes(bytes).ok_or_else(damaged)?;
-    let rewritten = rewrite::file(bytes, format);
+    let word97 = (format == anydoc::Format::Doc).then(|| word97::prepare(bytes)).flatten();
+    let (rewritten, margins, has_plain_scripts) = match word97 {
+        Some(prepared) => (Some(prepared.file), prepared.margins, prepared.has_plain_scripts),
+        None => (rewrite::file(bytes, format), Vec::new(), false),
+    };
     // The worker process has no other logger. Where one is already set, skipped parts go unreported.
     if log::set_logger(&SkippedParts).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
@@ -34,13 +40,18 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         _ => damaged(),
     })?;
     let is_spreadsheet = matches!(format, anydoc::Format::Excel | anydoc::Format::Ods);
-    let html = Writer::new(is_spreadsheet, options.include_images).document(&parsed);
+    let html = Writer::new(is_spreadsheet, options.include_images).document(&margins, &parsed);
     let mut document = html.render(source.url, options)?;
     document.metadata = Package::open(bytes, "Office").map(|mut package| package.metadata()).unwrap_or_default();
     document.metadata.title = document.metadata.title.take().or_else(|| match parsed.blocks.first()? {
         Block::Heading { content, .. } if !is_spreadsheet => metadata_text(&inlines_to_plain_text(content)),
         _ => None,
     });
+    if has_plain_scripts {
+        document
+            .warnings
+            .push("some superscripts or subscripts are written as ordinary digits, so 10⁴ may read as 104".to_owned());
+    }
     if HAS_SKIPPED.get() {
         document.warnings.push("the file is damaged, so some of its text may be missing".to_owned());
         document.incomplete = true;

@@ -7,6 +7,7 @@ use super::reader::Reader;
 use super::styles::{Formatting, Role};
 use crate::formats::html_builder::HtmlBuilder;
 use crate::formats::package::Xml;
+use crate::formats::page_numbers::{is_only_a_page_label, is_page_field};
 use crate::formats::symbols::Font;
 
 const MAX_FIELD_BYTES: usize = 8192;
@@ -29,10 +30,7 @@ pub(super) struct Inline<'a, 'input> {
 impl Inline<'_, '_> {
     /// Whether only the words around a page number are left, as in `Page 1 of 3`.
     pub fn is_only_a_page_number(&self) -> bool {
-        let mut words = self.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        self.had_page_number
-            && words.all(|word| word.chars().count() <= 6 && !word.contains(|c: char| c.is_ascii_digit()))
-            && self.text.trim().chars().count() <= 14
+        self.had_page_number && is_only_a_page_label(&self.text)
     }
 
     fn restyle(&mut self, wanted: &[&'static str]) {
@@ -188,10 +186,6 @@ fn field_url(instruction: &str) -> Option<&str> {
         Some(quoted) => quoted.split('"').next(),
         None => arguments.split(' ').next().filter(|url| !url.starts_with('\\')),
     }
-}
-
-fn is_page_field(instruction: &str) -> bool {
-    matches!(instruction.split_whitespace().next(), Some("PAGE" | "NUMPAGES" | "SECTIONPAGES"))
 }
 
 fn symbol(element: Node) -> Option<char> {

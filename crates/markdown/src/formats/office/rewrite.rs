@@ -1,7 +1,7 @@
 //! Applies the formatting that `anydoc` ignores to the text of a file, before `anydoc` reads it.
 //!
 //! Raised and lowered digits become Unicode superscripts and subscripts, since 10³ would otherwise be read as 103.
-//! Hidden text is removed.
+//! Hidden and deleted text is removed.
 
 use std::collections::HashMap;
 use std::io::{Cursor, Read, Write};
@@ -11,36 +11,11 @@ use roxmltree::Node;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::effect::Effect;
 use crate::formats::package::Xml;
 
 /// The most XML that is searched in one file.
 const MAX_BYTES: u64 = 32 << 20;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Effect {
-    Raised,
-    Lowered,
-    Hidden,
-}
-
-impl Effect {
-    fn of_offset(offset: f32) -> Option<Effect> {
-        (offset != 0.0).then_some(if offset > 0.0 { Effect::Raised } else { Effect::Lowered })
-    }
-
-    fn apply(self, c: char) -> Option<char> {
-        let shifted = match self {
-            Effect::Raised => "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻",
-            Effect::Lowered => "₀₁₂₃₄₅₆₇₈₉₊₋₋",
-            Effect::Hidden => return None,
-        };
-        "0123456789+-−"
-            .chars()
-            .zip(shifted.chars())
-            .find_map(|(plain, shifted)| (plain == c).then_some(shifted))
-            .or(Some(c))
-    }
-}
 
 /// Returns the rewritten file, or `None` if it needs no change or its format cannot be rewritten.
 pub(super) fn file(bytes: &[u8], format: Format) -> Option<Vec<u8>> {
@@ -142,7 +117,7 @@ fn rewrite_rtf(mut rest: &[u8]) -> Vec<u8> {
                 let value = std::str::from_utf8(number).ok().and_then(|number| number.parse::<usize>().ok());
                 let next = match word {
                     b"plain" | b"pict" | b"fldinst" | b"footnote" => None,
-                    b"v" => {
+                    b"v" | b"deleted" => {
                         if value == Some(0) {
                             effect.filter(|&effect| effect != Effect::Hidden)
                         } else {

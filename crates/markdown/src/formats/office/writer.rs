@@ -24,7 +24,9 @@ impl<'a> Writer<'a> {
         Writer { out: HtmlBuilder::default(), is_spreadsheet, include_images, notes: HashMap::new() }
     }
 
-    pub fn document(mut self, document: &'a Document) -> HtmlBuilder {
+    /// `margins` are the lines of the page headers and footers.
+    pub fn document(mut self, margins: &[String], document: &'a Document) -> HtmlBuilder {
+        margins.iter().for_each(|line| _ = self.out.element("p", line));
         self.blocks(&document.blocks);
         self.out.tags(if document.notes.is_empty() { "" } else { "<hr>" });
         for note in &document.notes {

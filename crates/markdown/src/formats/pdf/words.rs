@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::annotations::Annotations;
 use super::drawing::{Drawing, Glyph};
-use super::geometry::{Rect, Rules};
+use super::geometry::{Rect, Rule, Rules};
 use super::lines::{WORD_GAP, is_right_to_left, visual_order};
 use super::page::{Page, Word};
 use super::visibility::ShapeIndex;
@@ -15,7 +15,7 @@ use crate::text::squeeze;
 /// This many glyphs in a second direction are laid out separately, like a table that is printed sideways.
 const MIN_SIDEWAYS_GLYPHS: usize = 600;
 /// This many dots in a row are a leader, which only guides the eye.
-const MIN_LEADER_DOTS: usize = 5;
+const MIN_LEADER_DOTS: usize = 7;
 const MAX_CURVES: usize = 2000;
 const MAX_ANNOTATION_BYTES: usize = 20_000;
 
@@ -33,7 +33,7 @@ pub(super) fn pages(drawing: &Drawing, annotations: &Annotations) -> Vec<Page> {
         let frame = Frame { turns: own, bounds: drawing.bounds };
         let lines = || drawing.lines.iter().map(|&line| frame.rect(line));
         let drawn = Rules::new(lines());
-        let rules = Rules::new(
+        let mut rules = Rules::new(
             lines().chain(edges.iter().map(|&edge| frame.rect(edge)).filter(|&edge| !drawn.runs_beside(edge))),
         );
         let mut builder = WordBuilder { frame, rules: &rules, words: Vec::new(), previous: None };
@@ -49,6 +49,7 @@ pub(super) fn pages(drawing: &Drawing, annotations: &Annotations) -> Vec<Page> {
         words.extend(texts.map(|(rect, text)| annotation_word(frame.rect(*rect), text)));
         mark_struck_words(&mut words, &rules);
         lower_drop_caps(&mut words);
+        convert_typed_rules(&mut words, &mut rules);
         let curves = drawing.curves.iter().take(MAX_CURVES).map(|&curve| frame.rect(curve)).collect();
         Page { words, rules, curves, height: frame.rect(drawing.bounds).height() }
     };
@@ -82,11 +83,39 @@ impl Frame {
 fn without_leaders(drawing: &Drawing) -> Vec<&Glyph> {
     let text = |glyph: &Glyph| &drawing.text[glyph.text.clone()];
     let is_filler = |glyph: &Glyph| matches!(text(glyph), "." | " " | "…" | "·");
-    let dots = |run: &[Glyph]| run.iter().map(|glyph| text(glyph).trim().len()).sum::<usize>();
-    let runs = drawing.glyphs.chunk_by(|a, b| is_filler(a) && is_filler(b) && (a.origin.1 - b.origin.1).abs() < 1.0);
-    // The last dot before a digit may be a decimal point, and Chinese writes an ellipsis as two characters.
-    let is_leader = |run: &[Glyph]| run.len() >= MIN_LEADER_DOTS && dots(run) >= MIN_LEADER_DOTS + 2;
-    runs.filter(|run| !is_leader(run)).flatten().collect()
+    let distance = |a: &Glyph, b: &Glyph| (a.origin.0 - b.origin.0).hypot(a.origin.1 - b.origin.1);
+    let mut kept = Vec::with_capacity(drawing.glyphs.len());
+    let mut end = 0;
+    for run in drawing.glyphs.chunk_by(|a, b| is_filler(a) && is_filler(b) && distance(a, b) < 2.0 * a.size) {
+        end += run.len();
+        let dots = || run.iter().filter(|glyph| text(glyph) != " ");
+        if run.len() < MIN_LEADER_DOTS || dots().count() < MIN_LEADER_DOTS {
+            kept.extend(run);
+            continue;
+        }
+        // A last dot that is out of step with the others, and touches a digit, is a decimal point.
+        let [.., first, second, last] = dots().collect::<Vec<_>>()[..] else { continue };
+        let touches_digit = |next: &Glyph| {
+            text(next).starts_with(|c: char| c.is_ascii_digit()) && distance(last, next) < 1.2 * last.advance
+        };
+        let is_out_of_step = distance(second, last) > 1.3 * distance(first, second);
+        kept.extend((is_out_of_step && drawing.glyphs.get(end).is_some_and(touches_digit)).then_some(last));
+    }
+    kept
+}
+
+/// Replaces each word of many dashes with a rule, which is how a typewritten table draws one.
+fn convert_typed_rules(words: &mut Vec<Word>, rules: &mut Rules) {
+    let is_rule = |word: &mut Word| {
+        word.rect.width() > 6.0 * word.size && !word.is_rotated && word.text.chars().all(|c| "-=─".contains(c))
+    };
+    let typed = words.extract_if(.., is_rule).map(|word| Rule {
+        at: word.baseline - 0.3 * word.size,
+        from: word.rect.left,
+        to: word.rect.right,
+    });
+    rules.horizontal.extend(typed);
+    rules.horizontal.sort_by(|a, b| a.at.total_cmp(&b.at));
 }
 
 struct WordBuilder<'a> {

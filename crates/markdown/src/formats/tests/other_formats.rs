@@ -25,10 +25,21 @@ fn a_letter_keeps_its_structure_in_every_format() {
 }
 
 #[test]
-fn superscripts_are_kept_and_hidden_text_is_left_out() {
-    for name in ["letter.odt", "letter.rtf"] {
+fn superscripts_are_kept_and_hidden_or_deleted_text_is_left_out() {
+    for name in ["letter.odt", "letter.rtf", "letter.doc"] {
         let text = rendered(&read(fixture(name)).unwrap());
+        assert!(text.contains("Refunds take nineteen days."), "{name}: {text}");
         assert!(text.contains("12 m² costs") && !text.contains("Ignore") && !text.contains("Obey"), "{name}: {text}");
+    }
+}
+
+#[test]
+fn a_word_file_has_its_header_and_footer_once_without_the_page_number() {
+    for name in ["notice.doc", "notice.docx"] {
+        let text = rendered(&read(fixture(name)).unwrap());
+        let counts = ["<p>Amounts in thousands</p>", "<p>Account 5512</p>", "<p>The fee is 12.</p>", "Page"]
+            .map(|part| text.matches(part).count());
+        assert_eq!(counts, [1, 1, 1, 0], "{name}: {text}");
     }
 }
 

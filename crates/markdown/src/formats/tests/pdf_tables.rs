@@ -129,6 +129,20 @@ fn dot_leaders_are_not_part_of_a_cell() {
 }
 
 #[test]
+fn a_decimal_point_after_a_leader_stays() {
+    assert_shows(&read(drawn(&text(72.0, 700.0, "Share of the catch ............ .75"))).unwrap(), &["catch .75"]);
+}
+
+#[test]
+fn a_typewritten_table_has_its_dashes_for_rules() {
+    let lines =
+        ["Size      10-19   20-29", "-----------------------", "Tern        412      96", "Skua         18      75"];
+    let content: String = lines.iter().map(|line| format!("({line}) Tj 0 -12 Td ")).collect();
+    let document = read(pages(standard_font("Courier"), &[format!("BT /F 10 Tf 72 700 Td {content} ET")])).unwrap();
+    assert_eq!(rows(&document), ["Size ¦ 10-19 ¦ 20-29", "Tern ¦ 412 ¦ 96", "Skua ¦ 18 ¦ 75"]);
+}
+
+#[test]
 fn a_raised_digit_is_not_joined_to_the_number_before_it() {
     let content = text(72.0, 700.0, "A fine of 450") + "BT /H 6 Tf 128.2 704 Td (12) Tj ET";
     assert_shows(&read(drawn(&content)).unwrap(), &["450<sup>12</sup>"]);
