@@ -85,7 +85,7 @@ impl Tab {
     pub async fn perform(&self, Action(step): Action, time: Duration) -> Result<Result<(), ActionError>, Error> {
         self.monitor.state.send_modify(|state| {
             state.forget_repeats();
-            state.has_had_actions = true;
+            state.last_acted_on = Some(state.navigation.generation);
             state.navigation.file = None;
         });
         self.unless_page_fails(async {
@@ -100,7 +100,11 @@ impl Tab {
 
     /// Waits until the page has finished reacting to an action. It is scrolled only if the action loaded a new page.
     pub async fn settle_after_action(&self) -> Result<Settled, Error> {
-        self.unless_page_fails(self.settle_page(After::Input)).await
+        let is_new_page = {
+            let state = self.monitor.state.borrow();
+            state.last_acted_on != Some(state.navigation.generation)
+        };
+        self.unless_page_fails(self.settle_page(if is_new_page { After::Load } else { After::Input })).await
     }
 
     /// The labels of up to 40 visible controls, each of which works as an action's target.
@@ -145,7 +149,7 @@ impl Tab {
             }
             Step::Scroll => {
                 for frame in self.interactive_frames().await? {
-                    if unless_gone(frame.run(isolated_world::SCROLL_DOWN, json!(1)).await)? == Some(1) {
+                    if unless_gone(frame.run(isolated_world::SCROLL_ONE_SCREEN, Value::Null).await)? == Some(true) {
                         break;
                     }
                 }

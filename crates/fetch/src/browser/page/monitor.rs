@@ -73,7 +73,8 @@ pub(super) struct PageState {
     pub crashed: bool,
     /// Whether the current document was still growing when scrolling stopped.
     pub loads_more_on_scroll: bool,
-    pub has_had_actions: bool,
+    /// The generation of the document on which the last action was performed.
+    pub last_acted_on: Option<u64>,
     /// Whether top-level requests are cancelled.
     pub blocks_navigation: bool,
     pub reviewer: Option<mpsc::Sender<Hop>>,

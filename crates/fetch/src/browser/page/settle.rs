@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -153,7 +154,7 @@ impl<'a> Wait<'a> {
         }
         if self.may_hide_text_in_shadow_roots(&probe) {
             let is_first_search = self.searched_for_shadow_roots.replace(Instant::now()).is_none();
-            if expose_closed_roots(frame).await? > 0 && is_first_search {
+            if expose_closed_roots(frame).await?.has_closed_roots && is_first_search {
                 return Ok(None);
             }
         }
@@ -196,6 +197,7 @@ impl<'a> Wait<'a> {
         }
         if self.screens_left == MAX_SCREENS {
             self.text_before_scrolling = probe.text;
+            self.find_virtual_lists().await?;
         }
         let scrolled = self.frame.run(isolated_world::SCROLL_DOWN, json!(self.screens_left)).await;
         let screens: u32 = unless_gone(scrolled)?.unwrap_or(0);
@@ -207,12 +209,23 @@ impl<'a> Wait<'a> {
     }
 
     async fn finish_scrolling(&self, probe: &Probe) -> Result<(), Error> {
+        #[derive(Default, Deserialize)]
+        struct Unseen {
+            page_has_more: bool,
+            pane_is_growing: bool,
+        }
+
         if self.after == After::Load && self.screens_left < MAX_SCREENS {
-            let has_more = unless_gone(self.frame.run(isolated_world::SCROLL_BACK, Value::Null).await)? == Some(true);
-            if has_more && probe.has_grown_since(self.text_before_scrolling) {
+            let unseen = unless_gone(self.frame.run(isolated_world::SCROLL_BACK, Value::Null).await)?;
+            let Unseen { page_has_more, pane_is_growing } = unseen.unwrap_or_default();
+            if pane_is_growing || page_has_more && probe.has_grown_since(self.text_before_scrolling) {
                 self.tab.monitor.state.send_modify(|state| state.loads_more_on_scroll = true);
             }
         }
+        self.find_virtual_lists().await
+    }
+
+    async fn find_virtual_lists(&self) -> Result<(), Error> {
         unless_gone(self.frame.run::<usize>(isolated_world::FIND_VIRTUAL_LISTS, Value::Null).await)?;
         Ok(())
     }

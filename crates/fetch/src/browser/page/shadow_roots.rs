@@ -27,8 +27,15 @@ struct Node<'a> {
     content_document: Option<&'a RawValue>,
 }
 
-/// Adds the frame's closed shadow roots to `closedRoots` in `dom.js`. Returns how many there are.
-pub(super) async fn expose_closed_roots(frame: &Frame) -> Result<usize, CallError> {
+/// What the whole tree showed.
+pub(super) struct Tree {
+    pub has_closed_roots: bool,
+    /// If this is false, the snapshot can skip its search for generated text.
+    pub has_pseudo_elements: bool,
+}
+
+/// Adds the frame's closed shadow roots to `closedRoots` in `dom.js`.
+pub(super) async fn expose_closed_roots(frame: &Frame) -> Result<Tree, CallError> {
     #[derive(Deserialize)]
     struct Described {
         node: Box<RawValue>,
@@ -38,7 +45,9 @@ pub(super) async fn expose_closed_roots(frame: &Frame) -> Result<usize, CallErro
         let document = frame.element(isolated_world::DOCUMENT, Value::Null).await?;
         frame.session.call("DOM.describeNode", json!({ "objectId": document, "depth": -1, "pierce": true })).await
     };
-    let Some(Described { node }) = unless_gone(describe.await)? else { return Ok(0) };
+    let Some(Described { node }) = unless_gone(describe.await)? else {
+        return Ok(Tree { has_closed_roots: false, has_pseudo_elements: true });
+    };
     let roots = closed_roots(&node);
     if !roots.is_empty()
         && let Some(world) = unless_gone(frame.world().await)?
@@ -47,7 +56,9 @@ pub(super) async fn expose_closed_roots(frame: &Frame) -> Result<usize, CallErro
             unless_gone(exposed)?;
         }
     }
-    Ok(roots.len())
+    let has_pseudo_elements =
+        [r#""pseudoType":"before""#, r#""pseudoType":"after""#].iter().any(|kind| node.get().contains(kind));
+    Ok(Tree { has_closed_roots: !roots.is_empty(), has_pseudo_elements })
 }
 
 fn closed_roots(document: &RawValue) -> Vec<i64> {

@@ -54,7 +54,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug)]
 pub enum Body {
     /// The rendered document, with shadow roots and frames written in place. `data-hermes-*` attributes give what
-    /// only computed style shows: `hidden`, `struck`, `before`, `after` and `style`. An `iframe` that is followed by
+    /// only computed style shows: `hidden`, `struck`, `before`, `after`, `style` and `charset`. An `iframe` that is followed by
     /// its content has `data-hermes-inlined`. The page's own attributes of that form are removed.
     Html(String),
     /// A response that is not a page, decompressed. Audio, video and images are truncated.
@@ -86,6 +86,10 @@ struct Serialized {
     has_unread_rows: bool,
     /// The scheme of an app that the page tried to open.
     app_scheme: Option<String>,
+    origin: String,
+    /// A data request that failed in the frame's process, or in that of a frame inside it.
+    #[serde(skip)]
+    failed_request: Option<FailedRequest>,
 }
 
 impl Tab {
@@ -117,10 +121,15 @@ impl Tab {
 
     /// Serializes a frame and the content frames inside it. The result has one piece.
     async fn serialize(&self, frame: &Frame, limit: usize, frames_left: &mut usize) -> Result<Serialized, CallError> {
-        expose_closed_roots(frame).await?;
-        let options = json!({ "limit": limit, "isEmbedded": frame.id != self.main.id });
+        let has_pseudo_elements = expose_closed_roots(frame).await?.has_pseudo_elements;
+        let options =
+            json!({ "limit": limit, "isEmbedded": frame.id != self.main.id, "hasPseudoElements": has_pseudo_elements });
         let mut page: Serialized = frame.run(isolated_world::SNAPSHOT, options).await?;
         let Some(pieces) = page.pieces.take() else { return Ok(page) };
+        if let Ok(origin) = Url::parse(&page.origin) {
+            let state = self.monitor.state.borrow();
+            page.failed_request = state.traffic(&frame.session).failed_request(&origin, page.own_text >= FULL_TEXT);
+        }
         let mut room = limit.saturating_sub(pieces.iter().map(String::len).sum());
         let mut pieces = pieces.into_iter();
         let mut html = pieces.next().unwrap_or_default();
@@ -133,8 +142,8 @@ impl Tab {
                 Some(rest) => {
                     room -= inlined.len();
                     page.text += embedded.text;
-                    page.own_text += embedded.own_text;
                     page.has_unread_rows |= embedded.has_unread_rows;
+                    page.failed_request = page.failed_request.or(embedded.failed_request);
                     html.extend([&inlined, rest]);
                 }
                 None => html.push_str(&piece),
@@ -183,8 +192,8 @@ impl Tab {
         let hops = state.navigation.hops.clone();
         let is_wanted = |file: &Result<(Head, Bytes), Error>| match file {
             // A caller who clicks a link to a file wants the file. A 204 leaves the page as it is.
-            Ok((head, bytes)) if state.has_had_actions => !bytes.is_empty() || head.status >= 400,
-            _ => state.has_had_actions || page.text < DOWNLOAD_PAGE_TEXT,
+            Ok((head, bytes)) if state.last_acted_on.is_some() => !bytes.is_empty() || head.status >= 400,
+            _ => state.last_acted_on.is_some() || page.text < DOWNLOAD_PAGE_TEXT,
         };
         if let Some((head, bytes)) = state.navigation.file.clone().filter(is_wanted).transpose()? {
             let body = if bytes.is_empty() { Body::Html(String::new()) } else { Body::File(bytes) };
@@ -207,7 +216,7 @@ impl Tab {
         }
         let observed = Observed {
             has_more: page.has_unread_rows || state.loads_more_on_scroll,
-            failed_request: state.traffic.failed_request(&url, page.own_text >= FULL_TEXT),
+            failed_request: page.failed_request,
             data_urls: state.traffic.data_urls(&url),
             responses,
         };

@@ -149,7 +149,8 @@ impl Chromium {
         let crash_dumps = profile.crash_dumps();
         let process = Process { group: ProcessGroup::of(&child), child, profile };
         let memory = Arc::<MemoryWatch>::default();
-        if let Some(group) = process.group.0 {
+        // A person's window is not limited, since they may open any number of tabs in it.
+        if let Some(group) = process.group.0.filter(|_| !is_visible) {
             let watch = Arc::clone(&memory).run(session.clone(), group);
             tokio::spawn(session.closed().clone().run_until_cancelled_owned(watch));
         }

@@ -97,6 +97,20 @@ async fn page_is_scrolled_to_its_end_or_until_the_time_runs_out() {
 }
 
 #[tokio::test]
+async fn pane_that_loads_on_scroll_is_reported_and_expanded() {
+    let site = Site::start();
+    let pane = "<style>#list { height: 300px; overflow: auto }</style>
+        <script>list.onscroll = () => list.scrollTop + 350 > list.scrollHeight && more(); done = () => list.onscroll = null</script>";
+    site.serve("/", register(&site, 90, 50, pane));
+    with_browsers(async |browsers| {
+        let (before, ended, after) = expand(browsers, &site.url("/"), 60).await;
+        assert!(before.observed.has_more && !after.observed.has_more, "{:?}", bins(&before));
+        assert_eq!((ended, bins(&after)), (Expansion::Complete, (0..90).collect()));
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn only_controls_that_show_more_are_pressed() {
     let site = Site::start();
     let effect = "fetch('/effect')";

@@ -36,6 +36,10 @@ async fn failed_data_request_is_reported_unless_a_retry_succeeds() {
     let down = || Reply::html("").status(503);
     site.serve("/bins", down())
         .serve("/collect", down())
+        .serve(
+            "/framed",
+            format!("<iframe src={} width=900 height=700></iframe>", site.url_on("sheets.test", "/failed")),
+        )
         .route("/flaky", move |request| if request.earlier == 0 { down() } else { json(1) })
         .serve("/failed", app_shell("fetch('/bins').then(() => show(''))"))
         .serve(
@@ -51,6 +55,7 @@ async fn failed_data_request_is_reported_unless_a_retry_succeeds() {
             Some(FailedRequest { host: "www.orchard.test".into(), status: Some(503) })
         );
         assert_eq!(failure("/retried").await, None);
+        assert_eq!(failure("/framed").await.map(|request| request.host).as_deref(), Some("sheets.test"));
     })
     .await;
 }

@@ -218,7 +218,9 @@ function checkFocus() {
 
 // The labels of the visible controls. Buttons and fields in the content come before links and menus.
 function listControls() {
-  const controls = [...matching(CONTROLS)].slice(0, 3000).filter(control => visibleFaceOf(control) && !isDisabled(control));
+  // A wrapper that handles the clicks of the controls inside it is not a control itself.
+  const isWrapper = control => !isMatch(control, 'a, button, summary, select, [role]') && queryIn(control, CONTROLS);
+  const controls = [...matching(CONTROLS)].slice(0, 3000).filter(control => visibleFaceOf(control) && !isDisabled(control) && !isWrapper(control));
   const rank = control => 2 * isInside(control, BOILERPLATE) + isMatch(control, 'a[href]');
   const ranked = controls.map(control => ({ control, rank: rank(control) })).sort((a, b) => a.rank - b.rank);
   const labels = new Set();

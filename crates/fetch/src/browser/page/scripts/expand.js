@@ -177,9 +177,8 @@ async function advanceLists() {
 
 async function advanceScrollers() {
   const gathering = [...virtualLists.values()].filter(list => !list.gathered?.isComplete).map(list => list.scroller);
-  const isPane = element => element.clientHeight >= 100 && isScrollingPane(element) && !isInside(element, `${BOILERPLATE}, textarea, select, pre`);
   const pages = [...matching('html')].map(root => root.ownerDocument.scrollingElement).reverse();
-  for (const scroller of [...[...matching('body, body *')].filter(isPane), ...pages]) {
+  for (const scroller of [...scrollingPanes(), ...pages]) {
     if (!scroller || gathering.includes(scroller) || isAtEnd(scroller)) continue;
     // A ticker scrolls itself back, so only new ground counts as progress.
     const furthest = expansion.furthest.get(scroller) ?? 0;

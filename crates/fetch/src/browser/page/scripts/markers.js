@@ -26,8 +26,9 @@ function generatedMarkers(element, name) {
 // The declarations that change how text reads, where they differ from the parent's or from the default.
 function styleMarker(name, style, context) {
   const declarations = [];
-  const keepsLines = /^(pre|break-spaces)/.test(style.whiteSpace);
-  if (keepsLines !== context.keepsLines) declarations.push(`white-space:${keepsLines ? style.whiteSpace : 'normal'}`);
+  const { whiteSpace } = style;
+  const keepsLines = /^(pre|break-spaces)/.test(whiteSpace);
+  if (keepsLines !== context.keepsLines) declarations.push(`white-space:${keepsLines ? whiteSpace : 'normal'}`);
   if (keepsLines && !context.keepsLines && style.fontFamily.includes('monospace')) declarations.push('font-family:monospace');
   if (/^(super|sub)$/.test(style.verticalAlign) && name !== 'sup' && name !== 'sub') declarations.push(`vertical-align:${style.verticalAlign}`);
   if (name === 'ol' && /^(lower|upper)-(alpha|latin|roman)$/.test(style.listStyleType)) declarations.push(`list-style-type:${style.listStyleType}`);
@@ -48,7 +49,7 @@ function appearanceOf(element, name, context) {
   const isHtml = namespaceOf(element) === 'http://www.w3.org/1999/xhtml';
   if (!isHtml && name !== 'svg' && name !== 'math') return { markers: '', inner };
   const style = getComputedStyle(element);
-  inner.background = backgroundOf(element, style, context.background);
+  inner.background = backgroundOf(style, context.background);
   if (NEVER_DRAWN.test(name)) return { markers: context.depth === 0 ? marker('charset', document.characterSet) : '', inner };
 
   // Inside a hidden element, boxes mean nothing. Only `display` still says what would show if it were opened.
@@ -58,15 +59,15 @@ function appearanceOf(element, name, context) {
     else if ((name === 'iframe' && isAdvertFrame(element)) || globalThis.expansion?.spent.has(element)) concealment = '';
   }
   inner.hidden ||= concealment !== null;
-  inner.invisibleText = !inner.hidden && !context.cloaked && hasInvisibleText(style, inner.background);
+  inner.invisibleText = !inner.hidden && !context.cloaked && hasOwnText(element) && hasInvisibleText(style, inner.background);
   const { keepsLines, declared } = styleMarker(name, style, context);
   inner.keepsLines = keepsLines;
   const markers = [
     concealment === null ? '' : marker('hidden', concealment),
     style.textDecorationLine.includes('line-through') ? marker('struck') : '',
     declared,
-    inner.hidden || VOID.test(name) ? '' : generatedMarkers(element, name),
+    inner.hidden || !context.hasPseudoElements || VOID.test(name) ? '' : generatedMarkers(element, name),
   ];
-  const gap = !inner.hidden && needsSpaceBefore(element, style) ? ' ' : '';
+  const gap = !inner.hidden && !/^(tr|td|th|li)$/.test(name) && needsSpaceBefore(element, style) ? ' ' : '';
   return { markers: markers.join(''), inner, gap, isShown: !inner.hidden };
 }

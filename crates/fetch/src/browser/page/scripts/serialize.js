@@ -64,7 +64,7 @@ function contextOf(root, outer, isEmbedded) {
     cloaked: rootStyle.visibility !== 'visible' || isClear(rootStyle.color),
     hidden: outer.hidden || rootStyle.display === 'none',
     base: page === document && !isEmbedded ? null : page.baseURI,
-    background: { paintsText: false, colour: page === document && !isEmbedded && !outer.inList && !/dark/.test(rootStyle.colorScheme) ? 'rgb(255, 255, 255)' : null },
+    background: canvasBackground(page === document && !isEmbedded && !outer.inList && !/dark/.test(rootStyle.colorScheme) ? 'rgb(255, 255, 255)' : null),
   };
 }
 
@@ -141,7 +141,7 @@ function serialize(root, rootContext, limit) {
 }
 
 function serializeRow(row) {
-  const context = contextOf(row, { depth: 2, hidden: false, inList: true, withoutScripts: true });
+  const context = contextOf(row, { depth: 2, hidden: false, inList: true, withoutScripts: true, hasPseudoElements: true });
   return serialize(row, context, 1 << 20).parts?.join('') ?? '';
 }
 
@@ -165,15 +165,15 @@ function isWorthEmbedding(text) {
 }
 
 // Returns the HTML in pieces. Between each two, `snapshot.rs` puts one of `foreignFrames`.
-function snapshot({ limit, isEmbedded }) {
+function snapshot({ limit, isEmbedded, hasPseudoElements }) {
   const root = isEmbedded ? document.body : document.documentElement;
   if (!root) return { pieces: [''], text: 0 };
-  const output = serialize(root, contextOf(root, { depth: isEmbedded ? 2 : 0, hidden: false, withoutScripts: isEmbedded }, isEmbedded), limit);
+  const output = serialize(root, contextOf(root, { depth: isEmbedded ? 2 : 0, hidden: false, withoutScripts: isEmbedded, hasPseudoElements }, isEmbedded), limit);
   const { parts, frames, text } = output;
   if (!parts || (isEmbedded && !isWorthEmbedding(text))) return { pieces: null, text };
   restoreScripts(output, limit - (1 << 10));
   globalThis.foreignFrames = frames.map(frame => frame.element);
   const cuts = [0, ...frames.map(frame => frame.part), parts.length];
   const pieces = cuts.slice(1).map((end, index) => parts.slice(cuts[index], end).join('').toWellFormed());
-  return { pieces, text, own_text: output.ownText, has_unread_rows: hasUnreadRows(), app_scheme: globalThis.appScheme };
+  return { pieces, origin: location.origin, text, own_text: output.ownText, has_unread_rows: hasUnreadRows(), app_scheme: globalThis.appScheme };
 }

@@ -19,15 +19,18 @@ function concealmentOf(element, style, context) {
 }
 
 function isOutOfSight(element, style, { view, inList }) {
-  const isPositioned = style.position === 'absolute' || style.position === 'fixed';
-  const clips = /hidden|clip/.test(style.overflowX + style.overflowY) && style.display !== 'inline';
-  const isShifted = [style.left, style.top, style.marginLeft, style.marginTop].some(length => parseFloat(length) < -FAR / 5);
   if (parseFloat(style.textIndent) < -FAR / 5 + 2 && parseFloat(style.paddingLeft) < FAR / 10) return hasOwnText(element);
+  // Reading computed style is slow, so the usual case ends here.
+  const { position } = style;
+  const isPositioned = position === 'absolute' || position === 'fixed';
+  const box = boxOf(element);
+  if (!isPositioned && box.width > 1 && box.height > 1 && box.right >= 0 && box.bottom >= 0 && style.clipPath === 'none') return false;
+  const clips = /hidden|clip/.test(style.overflow) && style.display !== 'inline';
+  const isShifted = [style.left, style.top, style.marginLeft, style.marginTop].some(length => parseFloat(length) < -FAR / 5);
   if (!isPositioned && !clips && !isShifted && style.transform === 'none' && style.clipPath === 'none') return false;
   // What is inside a closed `details` has no box, and is judged with its parent.
   if (!checkVisibility(element)) return false;
 
-  const box = boxOf(element);
   const hasNoSize = box.width <= 1 || box.height <= 1;
   const isCutAway = /^inset\((50|100)%\)$|^circle\(0(px|%)?[ )]/.test(style.clipPath) || (isPositioned && /^rect\([01]px, [01]px, [01]px, [01]px\)$/.test(style.clip));
   if (isCutAway || (hasNoSize && (clips || /^matrix\(0, 0, 0, 0/.test(style.transform)))) {
@@ -67,21 +70,32 @@ function hasSimilarSibling(element) {
   return isLike(element.nextElementSibling) || isLike(element.previousElementSibling);
 }
 
-// What hides an element's own text, and can be undone by a child.
+// Whether an element's own text is invisible. A child can still make its text visible.
 function hasInvisibleText(style, background) {
   if (style.visibility !== 'visible' || parseFloat(style.fontSize) < 2) return true;
-  if (style.animationName !== 'none') return false;
-  if (background.paintsText || style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return false;
-  return isClear(style.webkitTextFillColor) || style.webkitTextFillColor === background.colour;
+  const colour = style.webkitTextFillColor;
+  if (!isClear(colour) && !background.mayBe(colour)) return false;
+  const { paintsText, colour: behind } = background.resolve();
+  if (style.animationName !== 'none' || paintsText || style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return false;
+  return isClear(colour) || colour === behind;
 }
 
-// What is behind an element's text. Its colour is null where an image or another layer may be there.
-function backgroundOf(element, style, outer) {
-  const paintsText = outer.paintsText || style.backgroundClip === 'text';
-  const isLayered = style.position !== 'static' || style.transform !== 'none' || /grid/.test(style.display) || style.mixBlendMode !== 'normal';
-  let colour = isLayered || parseFloat(style.marginTop) < 0 ? null : outer.colour;
-  if (!isClear(style.backgroundColor)) colour = style.backgroundColor.startsWith('rgb(') && !isLayered ? style.backgroundColor : null;
-  return { paintsText, colour: style.backgroundImage === 'none' ? colour : null };
+// What is behind an element's text. `resolve` is slow, and is needed only for text in the nearest background colour.
+// Its colour is null where an image or another layer may be there.
+function backgroundOf(style, outer) {
+  const own = style.backgroundColor;
+  let resolved;
+  const resolve = () => {
+    const { paintsText, colour: outerColour } = outer.resolve();
+    const isLayered = style.position !== 'static' || style.transform !== 'none' || /grid/.test(style.display) || style.mixBlendMode !== 'normal';
+    let colour = isLayered || parseFloat(style.marginTop) < 0 ? null : outerColour;
+    if (!isClear(own)) colour = own.startsWith('rgb(') && !isLayered ? own : null;
+    return { paintsText: paintsText || style.backgroundClip === 'text', colour: style.backgroundImage === 'none' ? colour : null };
+  };
+  return { mayBe: isClear(own) ? outer.mayBe : colour => colour === own, resolve: () => (resolved ??= resolve()) };
 }
+
+// `canvas` is null if it is not known.
+const canvasBackground = canvas => ({ mayBe: colour => colour === canvas, resolve: () => ({ paintsText: false, colour: canvas }) });
 
 const hasVisibleDescendant = element => [...elementsIn(element)].some(inner => getComputedStyle(inner).visibility === 'visible');
