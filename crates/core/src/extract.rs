@@ -11,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use hermes_markdown::formats::{self, Format};
-use hermes_markdown::{Document, Options};
+use hermes_markdown::{Document, Options, Shop};
 use tokio::sync::Semaphore;
 
 pub use self::limits::Limits;
@@ -61,7 +61,9 @@ impl Extractor {
         plan: &Plan,
         deadline: &Deadline,
     ) -> Result<Document, Failure> {
-        let options = plan.options.content.clone();
+        let responses = capture.observed.responses.drain(..).map(|(_, body)| body).collect();
+        let options =
+            Options { shop: Shop { responses, ..std::mem::take(&mut capture.shop) }, ..plan.options.content.clone() };
         let mut document = match std::mem::take(&mut capture.body) {
             Body::Page(page) => self.run_sized(capture.body_bytes, move || page.convert(&options)).await??,
             Body::File(format, mut content) => {

@@ -21,7 +21,7 @@ pub use fetcher::TierTimeouts;
 pub use hosts::{CooldownLengths, SlotLimits};
 pub use login::{Background, Drawing, LoginWindow, Repeat};
 pub use map::{ListedPage, MapOptions, SiteMap};
-pub use results::{DOCUMENT_FILE, ResultFile, Text, View};
+pub use results::{DOCUMENT_FILE, NamedSection, ResultFile, Text, View};
 pub use scrape::fair_shares;
 pub use service::{Config, Crawler, Load};
 pub use sessions::{Export, KEY_FILE, MAX_EXPORT_BYTES, SessionConfig};

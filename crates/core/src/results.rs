@@ -17,7 +17,7 @@ pub(crate) use self::cache::{Cached, answers_fragment, cache_key};
 use self::details::Details;
 pub use self::rows::DOCUMENT_FILE;
 pub(crate) use self::view::Viewer;
-pub use self::view::{Text, View};
+pub use self::view::{NamedSection, Text, View};
 use crate::extract::{Extractor, Limits};
 use crate::types::{
     Changes, Deadline, Extracted, Failure, FailureKind, ImageFile, Outcome, PageData, Plan, ResultKey, ScrapedPage,

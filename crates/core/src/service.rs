@@ -18,10 +18,10 @@ use crate::fetcher::Fetcher;
 use crate::hosts::{Hosts, HostsConfig};
 use crate::login::{LoginWindow, Logins, Repeat};
 use crate::map::{MapOptions, Mapper, SiteMap};
-use crate::results::{ResultFile, Results, ResultsConfig, Text, View, Viewer};
+use crate::results::{NamedSection, ResultFile, Results, ResultsConfig, Text, View, Viewer};
 use crate::scrape::{Planner, Scraper, SingleFlight, concurrently};
 use crate::sessions::{Export, Sessions};
-use crate::types::{Failure, Observer, Outcome, ScrapeOptions, WaitPolicy};
+use crate::types::{Failure, Observer, Outcome, ScrapeOptions, ScrapedPage, WaitPolicy};
 
 /// How busy the crawler is now.
 pub struct Load {
@@ -150,6 +150,26 @@ impl Crawler {
     /// The part of a document that an answer shows.
     pub async fn show(&self, document: &Arc<str>, view: &View) -> Result<Text, Failure> {
         self.0.viewer.show(document, view).await
+    }
+
+    /// The same for a page, together with the section that the fragment of `url` names.
+    pub async fn show_page(
+        &self,
+        page: &ScrapedPage,
+        url: &str,
+        view: &View,
+    ) -> Result<(Text, Option<NamedSection>), Failure> {
+        self.0.viewer.show_page(page, url, view).await
+    }
+
+    /// The section that the fragment of `url` names, without its text.
+    pub async fn section(&self, page: &ScrapedPage, url: &str) -> Result<Option<NamedSection>, Failure> {
+        self.0.viewer.section(page, url).await
+    }
+
+    /// The best passages of all the documents within one budget, with one `Text` for each document.
+    pub async fn search(&self, documents: Vec<Arc<str>>, query: &str, max_chars: usize) -> Result<Vec<Text>, Failure> {
+        self.0.viewer.search(documents, query, max_chars).await
     }
 
     /// The part of a document from `offset`, as much as one answer may hold.

@@ -2,7 +2,9 @@
 
 pub(crate) mod fields;
 
-use hermes_markdown::Selector;
+use std::sync::Arc;
+
+use hermes_markdown::{ProductRules, Selector, Shop};
 use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
@@ -43,6 +45,9 @@ pub struct Site {
     pub challenge: Option<Challenge>,
     /// Its QR login.
     pub login: Option<Login>,
+    /// Where its product pages keep each fact.
+    #[serde(default, deserialize_with = "fields::product")]
+    pub product: Option<Arc<ProductRules>>,
 }
 
 /// The signature of a site's own challenge. It counts on every page of the site, however much content that has.
@@ -111,6 +116,13 @@ impl Sites {
     pub fn with_file(text: &str) -> Result<Self, String> {
         let mut sites = parse(text.trim_start_matches('\u{feff}'))?;
         let mut kept = Self::built_in().0;
+        // A file that only corrects a shop's login must not turn off its prices.
+        for site in sites.iter_mut().filter(|site| site.product.is_none()) {
+            let replaced = kept
+                .iter()
+                .find(|old| old.domains.iter().any(|domain| site.domains.iter().any(|own| is_within(own, domain))));
+            site.product = replaced.and_then(|old| old.product.clone());
+        }
         kept.retain_mut(|old| {
             old.domains.retain(|domain| !sites.iter().any(|new| new.domains.contains(domain)));
             !old.domains.is_empty() && !sites.iter().any(|new| new.name.eq_ignore_ascii_case(&old.name))
@@ -126,6 +138,12 @@ impl Sites {
             .filter(|(_, domain)| is_within(host, domain))
             .max_by_key(|(_, domain)| domain.len())
             .map(|(site, _)| site)
+    }
+
+    /// The product rules of the site that `url` belongs to.
+    pub fn shop(&self, url: &Url) -> Shop {
+        let site = url.host_str().and_then(|host| self.for_host(host));
+        Shop { rules: site.and_then(|site| site.product.clone()), responses: Vec::new() }
     }
 
     /// Every site.

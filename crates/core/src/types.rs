@@ -14,7 +14,7 @@ mod verdict;
 
 pub use self::actions::{ActionReport, Actions};
 pub use self::capture::Content;
-pub(crate) use self::capture::{Body, Capture, Extracted};
+pub(crate) use self::capture::{Body, Capture, Extracted, MIN_USEFUL_BYTES};
 pub(crate) use self::deadline::Deadline;
 pub use self::event::{Event, Observer};
 pub use self::failure::{Attempt, Failure, FailureKind};

@@ -70,6 +70,15 @@ pub fn limits() -> Result<Limits, BadSettings> {
     read(read_limits)
 }
 
+/// Reads the built-in sites and those of `SITES_FILE`.
+pub fn known_sites() -> Result<Sites, BadSettings> {
+    read(read_sites)
+}
+
+fn read_sites(env: &mut Reader) -> Sites {
+    env.optional(SITES_FILE, sites).unwrap_or_else(Sites::built_in)
+}
+
 fn read_server(env: &mut Reader) -> ServerSettings {
     let answer_chars = |text: &str| {
         let chars = text.parse().ok().filter(|&chars: &usize| chars >= MIN_ANSWER_CHARS);
@@ -147,7 +156,7 @@ fn read_config(env: &mut Reader) -> Config {
             max_document_bytes: limits.document,
         },
         store: read_store(env),
-        sites: env.optional(SITES_FILE, sites).unwrap_or_else(Sites::built_in),
+        sites: read_sites(env),
         sessions: SessionConfig {
             secret: env.optional(PROFILE_ENCRYPTION_KEY, secret),
             ttl: env.get(PROFILE_TTL_SECONDS, positive_seconds),

@@ -3,6 +3,7 @@
 mod additions;
 mod layout;
 mod matching;
+mod product_body;
 
 use foldhash::HashSet;
 use url::Url;
@@ -34,7 +35,7 @@ impl Page {
 
     /// Converts the page with the given model, or with the built-in one.
     pub(crate) fn convert_with(&self, options: &Options, model: Option<&Model>) -> Result<Document, Error> {
-        let reading = metadata::read(self);
+        let reading = metadata::read_in(self, &options.shop);
         let index = self.is_web().then(|| Index::new(self, reading.headline));
         let is_main_content = options.selector.is_none() && options.scope == Scope::Main;
         let records = index
@@ -53,6 +54,7 @@ impl Page {
             if let Some(index) = &index {
                 selection.roles = records.apply(index, &mut keep, options.include_comments);
             }
+            product_body::select(&self.dom, &reading.product, &mut keep, &mut selection.roles);
             selection.keep = Some(keep);
             selection.title = reading.headline.map_or(untitled, Title::Hoisted);
         } else {
@@ -63,6 +65,10 @@ impl Page {
         }
         let Rendered { body, images, anchors } = render::render(self, &selection, options)?;
         (document.body, document.images, document.anchors) = (body, images, anchors);
+        document.warnings.extend_from_slice(&reading.product.warnings);
+        if let Some(product) = reading.metadata.product.as_ref().filter(|_| is_main_content) {
+            product_body::complete(product, &reading.product, &mut document.body, &mut document.anchors)?;
+        }
         if document.body.is_empty() && options.selector.is_some() {
             document.warnings.push("the elements that match the selector are hidden or have no text".to_owned());
         }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::html::Selector;
+use crate::metadata::product::Shop;
 
 /// How much of a page to keep.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,6 +27,8 @@ pub struct Options {
     pub scope: Scope,
     /// Convert only the elements that match.
     pub selector: Option<Selector>,
+    /// What is known about the page's site, if it is a shop.
+    pub shop: Shop,
     /// Add the comments under an article, and the reviews of a product, as posts.
     pub include_comments: bool,
     /// Leave out the elements that match.
@@ -39,6 +42,7 @@ impl Default for Options {
             include_links: true,
             scope: Scope::Main,
             selector: None,
+            shop: Shop::default(),
             include_comments: false,
             exclude: None,
         }

@@ -42,6 +42,12 @@ async fn attempt_in_new_tab(
         stealth: context.tier == Tier::Stealth,
         load_images: context.plan.options.screenshot,
         state: Some(context.site_state()),
+        keep_responses: context
+            .sites
+            .shop(&context.plan.url)
+            .rules
+            .map(|rules| rules.responses.clone())
+            .unwrap_or_default(),
         ..TabOptions::default()
     };
     let tab = done_by.bound(browsers.open(options)).await;

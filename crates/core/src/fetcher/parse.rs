@@ -14,7 +14,7 @@ use url::Url;
 use super::attempt::AttemptContext;
 use crate::detect::{Observation, detect};
 use crate::sites::Sites;
-use crate::types::{Body, Capture, Content, Failure, Plan, Tier, Validators, Verdict};
+use crate::types::{Body, Capture, Content, Failure, MIN_USEFUL_BYTES, Plan, Tier, Validators, Verdict};
 
 /// A refresh within this time is a redirect, whatever the page holds.
 const IMMEDIATE_REFRESH: Duration = Duration::from_secs(1);
@@ -107,7 +107,11 @@ fn parse_blocking(received: Received, plan: &Plan, sites: &Sites, tier: Tier) ->
     let refresh = page.filter(|_| !rendered).and_then(|page| redirecting_refresh(page, &headers));
     let is_thin = capture.verdict != Verdict::Content;
     capture.text_bytes = page.map_or(COUNTED_BYTES, |page| text_bytes(page, is_thin));
-    if is_thin && page.is_some_and(|page| page.visible_text(16).is_empty()) {
+    capture.shop = sites.shop(&url);
+    if is_thin && page.is_some_and(|page| capture.shop.has_price(page)) {
+        // The product in a shop's script data is worth returning if no tier renders the page.
+        capture.text_bytes = capture.text_bytes.max(MIN_USEFUL_BYTES);
+    } else if is_thin && page.is_some_and(|page| page.visible_text(16).is_empty()) {
         return Ok(Parsed { capture, refresh });
     }
     if let (Some(page), Some(selector)) = (page, &plan.options.content.selector)

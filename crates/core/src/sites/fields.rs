@@ -1,6 +1,8 @@
 //! Deserializers for the fields of the TOML files. A value is validated while it is read, so that its error has a line.
 
-use hermes_markdown::Selector;
+use std::sync::Arc;
+
+use hermes_markdown::{ProductRules, Selector};
 use serde::{Deserialize, Deserializer, de::Error};
 use url::{Host, Url};
 
@@ -19,6 +21,10 @@ pub(crate) fn label<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Er
         1..=MAX_LABEL_BYTES if !text.contains(char::is_control) => Ok(text.into()),
         _ => Err(format!("a name is one line of 1 to {MAX_LABEL_BYTES} bytes")),
     })
+}
+
+pub(crate) fn product<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Arc<ProductRules>>, D::Error> {
+    Ok(Some(Arc::new(ProductRules::deserialize(input)?)))
 }
 
 pub(crate) fn web_url<'de, D: Deserializer<'de>>(input: D) -> Result<Url, D::Error> {

@@ -44,6 +44,7 @@ fn a_file_extends_and_overrides() {
     ]"#;
     let sites = Sites::with_file(file).unwrap();
     assert!(sites.for_host("jd.com").unwrap().login.is_none());
+    assert!(sites.for_host("jd.com").unwrap().product.is_some());
     for (host, name) in [
         ("jd.hk", None),
         ("tmall.com", Some("mall")),
@@ -53,7 +54,7 @@ fn a_file_extends_and_overrides() {
     ] {
         assert_eq!(name_of(&sites, host), name, "{host}");
     }
-    assert_eq!(Sites::with_file("# nothing yet").unwrap().iter().count(), 3);
+    assert_eq!(Sites::with_file("# nothing yet").unwrap().iter().count(), 5);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use hermes_fetch::browser::{Expansion, Observed, SiteState};
 use hermes_markdown::formats::Format;
-use hermes_markdown::{Document, Page, Source};
+use hermes_markdown::{Document, Page, Shop, Source};
 use url::Url;
 
 use super::failure::Failure;
@@ -12,7 +12,7 @@ use super::request::Tier;
 use super::verdict::Verdict;
 
 /// A page with less text than this below its title is only an app shell. A failure tells the caller more than it does.
-const MIN_USEFUL_BYTES: usize = 40;
+pub(crate) const MIN_USEFUL_BYTES: usize = 40;
 
 /// What one tier fetched, parsed but not yet converted.
 pub(crate) struct Capture {
@@ -32,6 +32,8 @@ pub(crate) struct Capture {
     pub selector_error: Option<Failure>,
     /// The start of an error response's body, if that is JSON or plain text.
     pub error_body: Option<Box<str>>,
+    /// The product rules of the page's site.
+    pub shop: Shop,
     pub validators: Validators,
     /// The response had `Cache-Control: no-store`.
     pub no_store: bool,
@@ -77,6 +79,7 @@ impl Capture {
             text_bytes: 0,
             selector_error: None,
             error_body: None,
+            shop: Shop::default(),
             validators: Validators::default(),
             no_store: false,
             screenshot: None,

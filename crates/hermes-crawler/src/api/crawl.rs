@@ -152,14 +152,24 @@ async fn crawl_urls(call: Call) -> Result<ToolResult, BadArgument> {
 }
 
 async fn batch_result(crawler: &Crawler, outcomes: &[Outcome], query: &Option<String>, budget: usize) -> ToolResult {
+    let documents = outcomes.iter().filter_map(|outcome| Some(outcome.result.as_ref().ok()?.document.clone()));
+    // If the joint search fails, each page is searched in its own share of the budget, and reports its own failure.
+    let mut found = match query {
+        Some(query) => crawler.search(documents.collect(), query, budget).await.unwrap_or_default().into_iter(),
+        None => Vec::new().into_iter(),
+    };
     let (mut results, mut images) = (Vec::new(), Vec::new());
     for (outcome, share) in outcomes.iter().zip(fair_shares(outcomes, budget)) {
-        let result = ToolResult::crawl(
-            crawler,
-            outcome,
-            &View { query: query.clone(), max_chars: Some(share), others: outcomes.len() - 1 },
-        )
-        .await;
+        let result = match outcome.result.as_ref().ok().and_then(|page| Some((page, found.next()?))) {
+            Some((page, text)) => {
+                let section = crawler.section(page, &outcome.source_url).await.ok().flatten();
+                ToolResult::page(outcome, page, text, section)
+            }
+            None => {
+                let view = View { query: query.clone(), max_chars: Some(share), others: outcomes.len() - 1 };
+                ToolResult::crawl(crawler, outcome, &view).await
+            }
+        };
         results.push(Value::Object(result.fields));
         images.extend(result.images);
     }
@@ -208,7 +218,7 @@ pub fn content_options(arguments: &Arguments) -> Result<Options, BadArgument> {
         scope: if arguments.choice(&SCOPE)? == "page" { Scope::Page } else { Scope::Main },
         selector: selector(arguments, &SELECTOR)?,
         include_comments: arguments.boolean(&INCLUDE_COMMENTS)?,
-        exclude: None,
+        ..Options::default()
     })
 }
 

@@ -2,7 +2,9 @@
 //! continue reading if its client truncates a long result.
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use hermes_core::{ActionReport, Changes, Crawler, DOCUMENT_FILE, Failure, Outcome, ScrapedPage, Text, Tier, View};
+use hermes_core::{
+    ActionReport, Changes, Crawler, DOCUMENT_FILE, Failure, NamedSection, Outcome, ScrapedPage, Text, Tier, View,
+};
 use serde_json::{Map, Value, json};
 
 /// The most characters of a diff, unless `max_chars` says otherwise.
@@ -73,30 +75,37 @@ impl ToolResult {
         };
         match &outcome.result {
             Ok(page @ ScrapedPage { changes: Some(changes), .. }) => Self::changes(outcome, page, changes, view),
-            Ok(page) => match crawler.show(&page.document, view).await {
-                Ok(text) => Self::page(outcome, page, text),
+            Ok(page) => match crawler.show_page(page, &outcome.source_url, view).await {
+                Ok((text, section)) => Self::page(outcome, page, text, section),
                 Err(failure) => failed(&failure),
             },
             Err(failure) => failed(failure),
         }
     }
 
-    fn page(outcome: &Outcome, page: &ScrapedPage, text: Text) -> Self {
-        let excerpt_is_empty = matches!(&text, Text::Opening { excerpt, .. } if excerpt.is_empty());
+    /// Creates a page's result from the text and the section that it carries.
+    pub fn page(outcome: &Outcome, page: &ScrapedPage, text: Text, section: Option<NamedSection>) -> Self {
+        let warning = match &text {
+            Text::Opening { excerpt, .. } if excerpt.is_empty() && section.is_none() => Some(
+                "The excerpt is empty because the front matter does not fit. Call read_crawl_result, or raise max_chars",
+            ),
+            Text::Passages { passages, has_matches: true, .. } if passages.is_empty() => Some(
+                "This page has passages that match, but max_chars left no room for them. Call read_crawl_result with the query",
+            ),
+            _ => None,
+        };
         let (paging, text) = match text {
             Text::Whole(document) => (json!({}), json!({"markdown": *document})),
             Text::Opening { excerpt, next_offset, outline } => {
                 (json!({"next_offset": next_offset}), json!({"outline": outline, "markdown": null, "excerpt": excerpt}))
             }
-            Text::Passages { excerpt, passages, outline } => {
+            Text::Passages { excerpt, passages, outline, .. } => {
                 (json!({}), json!({"passages": passages, "outline": outline, "markdown": null, "excerpt": excerpt}))
             }
         };
         let mut result = Self::page_without_text(outcome, page, paging);
-        if excerpt_is_empty {
-            let warning = "The excerpt is empty because the front matter does not fit. Call read_crawl_result, or raise max_chars";
-            result = result.warn(&[warning.to_owned()]);
-        }
+        result = result.warn(warning.map(str::to_owned).as_slice());
+        result.fields.extend(section.map(|section| ("section".to_owned(), json!(section))));
         result.and(text)
     }
 

@@ -64,7 +64,10 @@ pub async fn run(mut args: Args) -> Result<(), CommandError> {
         }
         args.files.push(STDIN.into());
     }
-    let options = content_options(&args.flags.0).map_err(Flags::<Args>::usage)?;
+    let mut options = content_options(&args.flags.0).map_err(Flags::<Args>::usage)?;
+    if let Some(url) = &args.url {
+        options.shop = settings::known_sites()?.shop(url);
+    }
     let (limits, jobs) = (settings::limits()?, args.jobs.unwrap_or_else(Extractor::default_jobs).min(1024));
     let job =
         Arc::new(Job { extractor: Extractor::new(limits, settings::worker()?, jobs), limits, options, url: args.url });

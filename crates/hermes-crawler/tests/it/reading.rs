@@ -7,6 +7,8 @@ mod maps;
 mod paging;
 mod robots;
 mod scans_and_limits;
+mod sections;
+mod shops;
 
 use serde_json::Value;
 

@@ -52,8 +52,10 @@ impl Document {
             yaml.0.push_str("product:\n");
             yaml.text("  name", product.name.as_deref());
             yaml.text("  price", product.price.as_deref());
+            yaml.text("  price_max", product.price_max.as_deref());
             yaml.text("  currency", product.currency.as_deref());
             yaml.text("  list_price", product.list_price.as_deref());
+            yaml.text("  price_source", product.price_source.map(|source| source.as_str()));
             yaml.text("  availability", product.availability.as_deref());
             yaml.text("  brand", product.brand.as_deref());
             yaml.text("  sku", product.sku.as_deref());
@@ -61,6 +63,23 @@ impl Document {
             yaml.text("  rating", product.rating.as_deref());
             yaml.number("  review_count", product.review_count);
             yaml.text("  image", product.image.as_deref());
+            if !product.variants.is_empty() {
+                yaml.0.push_str("  variants:\n");
+            }
+            for variant in &product.variants {
+                yaml.text("    - name", Some(&variant.name));
+                yaml.text("      price", variant.price.as_deref());
+                yaml.text("      availability", variant.availability.as_deref());
+                yaml.text("      sku", variant.sku.as_deref());
+            }
+            if !product.specifications.is_empty() {
+                yaml.0.push_str("  specifications:\n");
+            }
+            for (label, value) in &product.specifications {
+                yaml.0.push_str("    ");
+                yaml.quoted(label);
+                yaml.text("", Some(value));
+            }
         }
         yaml.0 + "---\n\n" + &self.body
     }
@@ -115,7 +134,13 @@ impl Yaml {
 
     fn text(&mut self, key: &str, value: Option<&str>) {
         let Some(value) = value else { return };
-        _ = write!(self.0, "{key}: \"");
+        _ = write!(self.0, "{key}: ");
+        self.quoted(value);
+        self.0.push('\n');
+    }
+
+    fn quoted(&mut self, value: &str) {
+        self.0.push('"');
         for c in value.chars().filter(|&c| !is_invisible(c)) {
             match c {
                 '"' | '\\' => self.0.extend(['\\', c]),
@@ -127,7 +152,7 @@ impl Yaml {
                 _ => self.0.push(c),
             }
         }
-        self.0.push_str("\"\n");
+        self.0.push('"');
     }
 }
 

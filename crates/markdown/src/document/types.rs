@@ -5,6 +5,7 @@ use url::Url;
 
 use super::anchor::Anchor;
 use super::omitted::Omitted;
+use super::product::Product;
 
 /// A converted page or file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,21 +46,4 @@ pub struct Metadata {
     pub language: Option<String>,
     /// The product that the page is about.
     pub product: Option<Product>,
-}
-
-/// A page's own product. Amounts are plain decimal strings, such as `1299.00`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each field is the front matter's field of the same name")]
-pub struct Product {
-    pub name: Option<String>,
-    pub price: Option<String>,
-    pub currency: Option<String>,
-    pub list_price: Option<String>,
-    pub availability: Option<String>,
-    pub brand: Option<String>,
-    pub sku: Option<String>,
-    pub gtin: Option<String>,
-    pub rating: Option<String>,
-    pub review_count: Option<u64>,
-    pub image: Option<String>,
 }

@@ -1,14 +1,18 @@
 //! Parses the prices that sites write into plain decimals.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use super::json_ld::each;
-use crate::text::{is_currency, is_currency_sign};
+use crate::text::{is_currency, is_currency_sign, is_private_use};
 
 /// The amount in a value, such as `1299.00` for `ab 1.299,00 €`.
 pub(super) fn of(value: &Value, currency: Option<&str>) -> Option<String> {
     match each(value).next()? {
         Value::Number(number) => Some(number.to_string()).filter(|text| !text.contains(['e', '-'])),
+        // Shops write a negative or a masked price for one that they do not show.
+        Value::String(text) if text.starts_with('-') || text.contains('?') => None,
         Value::String(text) => parse(text, currency),
         _ => None,
     }
@@ -19,7 +23,162 @@ pub(super) fn parse(text: &str, currency: Option<&str>) -> Option<String> {
     let text: String = text.chars().take(200).map(to_ascii).collect();
     let numbers = || numbers(&text).filter(|number| !number.after.trim_start().starts_with('%'));
     let found = numbers().find(Number::is_money).or_else(|| numbers().next())?;
-    let plain = found.plain(dot_groups(&text, currency), has_thousandths(currency));
+    value(&found, dot_groups(&text, currency), currency)
+}
+
+/// The upper end of a range such as `655-833`.
+pub(super) fn range_end(text: &str, currency: Option<&str>) -> Option<String> {
+    let (low, high) = text.split_once(['-', '–', '~'])?;
+    parse(low, currency).and(parse(high, currency)).filter(|_| !high.contains('%'))
+}
+
+/// Moves the decimal point of a whole number, as from `1299` cents to `12.99`. Any other amount is returned as it is.
+pub(super) fn from_minor_units(amount: String, decimals: usize) -> String {
+    if !(1..=6).contains(&decimals) || amount.contains('.') {
+        return amount;
+    }
+    let digits = format!("{amount:0>width$}", width = decimals + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - decimals);
+    format!("{whole}.{fraction}")
+}
+
+/// A rating out of 5. `best` is the top of its scale, which the text may also give, as in `9/10` or `90%`.
+pub(super) fn rating(text: &str, best: Option<String>) -> Option<String> {
+    // A rating has no thousands, so its comma is a decimal separator.
+    let text = text.replace(',', ".");
+    let found: Vec<f64> = numbers(&text).take(2).filter_map(|number| number.digits.parse().ok()).collect();
+    // Japanese and Chinese put the scale first, as in "5つ星のうち4.3".
+    let value = found.iter().copied().reduce(f64::min)?;
+    let stated =
+        found.iter().copied().reduce(f64::max).filter(|top| found.len() == 2 && [5.0, 10.0, 20.0, 100.0].contains(top));
+    let value = if stated.is_some() { value } else { found[0] };
+    let best =
+        best.and_then(|best| best.parse().ok()).or(stated).unwrap_or(if text.contains('%') { 100.0 } else { 5.0 });
+    let rating = if best == 5.0 { value } else { (500.0 * value / best).round() / 100.0 };
+    (rating > 0.0 && rating <= 5.0).then(|| rating.to_string())
+}
+
+/// A number in text that a page displays.
+pub(super) struct Money<'a> {
+    pub(super) amount: String,
+    /// The upper end, if it is a range.
+    pub(super) upper: Option<String>,
+    /// The currency as it is written, or an empty string.
+    pub(super) sign: &'a str,
+    /// The bytes of the amount with its currency.
+    pub(super) range: Range<usize>,
+}
+
+/// The numbers in displayed text, which [`to_ascii`] has normalised. There, `1.299` always has a thousands separator,
+/// unless the currency has thousandths.
+pub(super) fn displayed<'a>(text: &'a str, currency: Option<&str>) -> impl Iterator<Item = Money<'a>> {
+    let (mut found, mut taken) = (numbers(text), 0);
+    let mut amounts = std::iter::from_fn(move || {
+        found.by_ref().find_map(|number| {
+            let money = money(text, &number, taken, currency)?;
+            taken = money.range.end;
+            Some(money)
+        })
+    })
+    .peekable();
+    std::iter::from_fn(move || {
+        let mut low = amounts.next()?;
+        let ends_range = |high: &Money| {
+            matches!(text[low.range.end..high.range.start].trim(), "-" | "–" | "—" | "~" | "to")
+                && low.amount.parse::<f64>().ok() < high.amount.parse().ok()
+        };
+        if let Some(high) = amounts.next_if(ends_range) {
+            low.sign = if low.sign.len() < high.sign.len() { high.sign } else { low.sign };
+            (low.upper, low.range.end) = (Some(high.amount), high.range.end);
+        }
+        Some(low)
+    })
+}
+
+/// Reads one number with its currency. The text before `taken` belongs to earlier amounts.
+fn money<'a>(text: &'a str, number: &Number<'a>, taken: usize, currency: Option<&str>) -> Option<Money<'a>> {
+    let before = number.before.get(taken..)?;
+    let is_masked = |c: char| c == '?' || is_private_use(c);
+    if before.ends_with(is_masked) || number.after.starts_with(is_masked) || number.after.trim_start().starts_with('%')
+    {
+        return None;
+    }
+    let mut after = [",--", ",-", ".-", ",–", ".–", ":-"]
+        .iter()
+        .find_map(|dash| number.after.strip_prefix(dash))
+        .unwrap_or(number.after);
+    let mut start = number.before.len();
+    let mut sign = currency_before(before).unwrap_or("");
+    if !sign.is_empty() {
+        start = number.before.rfind(sign)?;
+    }
+    let multiplied = after.trim_start().strip_prefix(['万', '萬', '만']).unwrap_or(after);
+    if let Some(suffix) = currency_after(multiplied) {
+        let rest = multiplied.split_once(suffix)?.1;
+        let cents = number.cents_after_sign();
+        // In `Pack of 2 $15` the sign belongs to the next number. In `10 € 20 €` each number has its own.
+        let next = numbers(rest).next().filter(|next| next.before.trim().is_empty() && cents.is_none());
+        if next.is_none_or(|next| sign.is_empty() && currency_after(next.after).is_some()) {
+            after = &rest[cents.map_or(0, str::len)..];
+            // The code in `$20 CAD` says more than the sign.
+            sign = if sign.is_empty() || suffix.is_ascii() && suffix.len() == 3 { suffix } else { sign };
+        }
+    }
+    Some(Money { amount: value(number, true, currency)?, upper: None, sign, range: start..text.len() - after.len() })
+}
+
+/// Currencies that shops write, but that are too rare or too ambiguous to recognise in prose.
+const SHOP_CURRENCIES: &str = "тг|тенге|р|руб|рублей|грн|сом|ر.س|د.إ|ج.م|Kr|kn|KM|RSD|din|дин|ден|Gs|Bs|S/|TRY|RUB|UAH|KZT|BGN|ILS|\
+    KRW|TWD|THB|PHP|IDR|MYR|PKR|EGP|NGN|KES|KSh|QAR|KWD|ARS|CLP|COP|PEN|MAD|Dhs|DH|Tk|৳|euro|euros|Fr|zl|RS|Php";
+
+fn is_shop_currency(word: &str) -> bool {
+    !word.is_empty() && (is_currency(word) || SHOP_CURRENCIES.split('|').any(|known| known == word))
+}
+
+/// The currency that `text` ends with, including a prefix such as that of `US $`.
+pub(super) fn currency_before(text: &str) -> Option<&str> {
+    let text = text.trim_end().trim_end_matches('.');
+    let last = text.chars().next_back()?;
+    if last == '$' {
+        let rest = &text[..text.len() - 1];
+        let prefix = rest.trim_end().rsplit(|c: char| !c.is_ascii_alphabetic()).next()?;
+        let is_attached = !rest.ends_with(' ')
+            && (1..=3).contains(&prefix.len())
+            && prefix.bytes().all(|byte| byte.is_ascii_uppercase());
+        let is_prefix = is_attached || matches!(prefix, "US" | "C" | "CA" | "AU" | "NZ" | "HK" | "USD" | "CAD" | "AUD");
+        return Some(&text[if is_prefix { rest.trim_end().len() - prefix.len() } else { rest.len() }..]);
+    } else if is_currency_sign(last) {
+        return Some(&text[text.len() - last.len_utf8()..]);
+    }
+    let word = text.rsplit(|c: char| !c.is_alphabetic() && !matches!(c, '.' | '/')).next()?;
+    Some(word).filter(|word| is_shop_currency(word) && !matches!(*word, "元" | "円" | "원" | "р" | "Ft" | "KM" | "RS"))
+}
+
+/// The currency that `text` starts with.
+pub(super) fn currency_after(text: &str) -> Option<&str> {
+    let text = text.trim_start();
+    let first = text.chars().next()?;
+    if is_currency_sign(first) || matches!(first, '元' | '円' | '원') {
+        return Some(&text[..first.len_utf8()]);
+    }
+    let word = text.split(|c: char| !c.is_alphabetic() && c != '.').next()?.trim_end_matches('.');
+    Some(word).filter(|word| is_shop_currency(word) && *word != "KM")
+}
+
+/// The code of a displayed currency. `known` is the page's currency, which is used if the sign allows it.
+pub(super) fn currency_of_sign(sign: &str, known: Option<&str>, language: Option<&str>) -> Option<String> {
+    const CODES: &str = "C$=CAD CA$=CAD CDN$=CAD A$=AUD AU$=AUD NZ$=NZD S$=SGD MX$=MXN Ft=HUF TL=TRY Rp=IDR RM=MYR ₱=PHP \
+        ₸=KZT тг=KZT руб=RUB грн=UAH лв=BGN đ=VND บาท=THB ر.س=SAR د.إ=AED Euro=EUR euro=EUR euros=EUR KSh=KES din=RSD";
+    let sign = sign.replace(' ', "");
+    let listed = CODES.split(' ').find_map(|entry| entry.strip_prefix(&sign)?.strip_prefix('='));
+    let is_yen = sign.contains(['¥', '￥', '元']) && matches!(known, Some("JPY" | "CNY"));
+    let allows_known = !sign.contains('$') || !matches!(known, Some("EUR" | "GBP" | "JPY" | "CNY" | "INR" | "CHF"));
+    let code = || currency(&sign, language).filter(|_| !is_yen && sign != "Dhs");
+    listed.map(str::to_owned).or_else(code).or(known.filter(|_| allows_known).map(str::to_owned))
+}
+
+fn value(found: &Number, dot_groups: bool, currency: Option<&str>) -> Option<String> {
+    let plain = found.plain(dot_groups, has_thousandths(currency));
     let after = found.after.trim_start();
     if let Some(cents) = found.cents_after_sign().filter(|_| !plain.contains('.')) {
         return Some(format!("{plain}.{cents}"));
@@ -98,7 +257,7 @@ impl Number<'_> {
     }
 }
 
-pub(super) fn has_thousandths(currency: Option<&str>) -> bool {
+fn has_thousandths(currency: Option<&str>) -> bool {
     matches!(currency, Some("BHD" | "IQD" | "JOD" | "KWD" | "LYD" | "OMR" | "TND"))
 }
 
@@ -123,7 +282,8 @@ fn times_ten_thousand(plain: &str) -> String {
     if rest.is_empty() { whole.to_owned() } else { format!("{whole}.{rest}") }
 }
 
-fn to_ascii(c: char) -> char {
+/// Replaces full-width forms, Arabic digits and unusual spaces by their ASCII equivalents.
+pub(super) fn to_ascii(c: char) -> char {
     let shifted = |zero: char| char::from_u32(c as u32 - zero as u32 + '0' as u32).unwrap_or(c);
     match c {
         '\u{FF01}'..='\u{FF5E}' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
@@ -141,7 +301,7 @@ fn to_ascii(c: char) -> char {
 pub(super) fn currency(text: &str, language: Option<&str>) -> Option<String> {
     let code = text.to_ascii_uppercase().replace("RMB", "CNY");
     if code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase()) {
-        return Some(code.replace("LEI", "RON"));
+        return Some(code.replace("LEI", "RON").replace("RUR", "RUB"));
     }
     // Among other words, three capitals are often not a currency, as in `VAT` and `UVP`.
     let mut words = text.split(|c: char| !c.is_ascii_uppercase());

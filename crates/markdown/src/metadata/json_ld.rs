@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
+use super::embedded;
 use super::field::clean;
 use crate::html::Page;
 use crate::html::dom::Tag;
@@ -85,7 +86,7 @@ pub(crate) struct Items<'a> {
 impl<'a> Items<'a> {
     pub(crate) fn gather(roots: impl Iterator<Item = &'a Value>) -> Items<'a> {
         let mut all: Vec<&Value> = roots.flat_map(each).take(MAX_ITEMS).collect();
-        let mut next = 0;
+        let (top_level, mut next) = (all.len(), 0);
         while let Some(&item) = all.get(next).filter(|_| all.len() < MAX_ITEMS) {
             let subject = Some(&item["object"]).filter(|_| is_a(item, &["BuyAction"]));
             all.extend(
@@ -93,16 +94,18 @@ impl<'a> Items<'a> {
             );
             next += 1;
         }
-        let described = all.iter().filter(|item| item.as_object().is_some_and(|fields| fields.len() > 1));
-        let by_id = described.filter_map(|&item| Some((item["@id"].as_str()?, item))).collect();
+        // An item with an id may be defined anywhere, even inside another item. Those at the top level take precedence.
+        let nested = all[..top_level].iter().flat_map(|item| embedded::objects(item)).take(10 * MAX_ITEMS);
+        let described = nested.chain(all.iter().copied()).filter(|item| item.is_object() && !is_reference(item));
+        let by_id = described.filter_map(|item| Some((item["@id"].as_str()?, item))).collect();
         Items { all, by_id }
     }
 
     /// The values of a property, with references followed.
     pub(crate) fn values(&self, property: &'a Value) -> impl Iterator<Item = &'a Value> {
         each(property).map(|value| {
-            let is_reference = value.as_object().is_some_and(|fields| fields.keys().all(|key| key.starts_with('@')));
-            value["@id"].as_str().filter(|_| is_reference).and_then(|id| self.by_id.get(id).copied()).unwrap_or(value)
+            let id = value["@id"].as_str().filter(|_| is_reference(value)).or(value.as_str());
+            id.and_then(|id| self.by_id.get(id).copied()).unwrap_or(value)
         })
     }
 
@@ -113,6 +116,10 @@ impl<'a> Items<'a> {
             .or_else(|| find(&["QAPage"]).and(find(&["Question"])))
             .or_else(|| find(&["Page"]))
     }
+}
+
+fn is_reference(value: &Value) -> bool {
+    value.as_object().is_some_and(|fields| fields.keys().all(|key| key.starts_with('@')))
 }
 
 /// The values of a property, which may hold one value or a list.

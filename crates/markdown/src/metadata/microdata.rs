@@ -49,6 +49,13 @@ pub(super) fn read(page: &Page) -> Vec<Value> {
             }
         }
         if let Some(kind) = kind.filter(|_| open.len() < MAX_NESTING) {
+            // RDFa may name the property in a `rel` attribute, on the item or on the element around it.
+            let rel = || {
+                dom.attr(node, "rel")
+                    .or(dom.attr(dom.parent(node), "rel"))
+                    .filter(|_| dom.attr(node, "typeof").is_some())
+            };
+            let property = property.or_else(rel);
             open.push(Item {
                 end: dom.end(node),
                 property,
@@ -97,17 +104,22 @@ fn add(item: &mut Item, names: &str, value: Value) {
 
 fn value(page: &Page, node: NodeId) -> String {
     let dom = &page.dom;
+    let property = dom.attr(node, "itemprop").or(dom.attr(node, "property")).unwrap_or("");
+    let is_enumeration = property.ends_with("availability") || property.ends_with("Condition");
     let own = match dom.tag(node) {
-        Tag::Link => dom.attr(node, "href"),
+        Tag::Link => dom.attr(node, "href").or(dom.attr(node, "resource")),
         Tag::Img => dom.attr(node, "src"),
         Tag::Time => dom.attr(node, "datetime"),
+        Tag::Meta | Tag::A | Tag::Span | Tag::Div if is_enumeration => {
+            dom.attr(node, "href").or(dom.attr(node, "resource"))
+        }
         _ => dom.attr(node, "value"),
     };
     if let Some(value) = dom.attr(node, "content").or(own) {
         return squeeze(value, 8 * MAX_VALUE_BYTES);
     }
     let mut text = String::new();
-    let is_price = dom.attr(node, "itemprop").or(dom.attr(node, "property")).is_some_and(|name| name.ends_with("rice"));
+    let is_price = property.ends_with("rice");
     let (is_digit, mut latest) = (|c: char| c.is_ascii_digit(), node);
     let mut skip_until = 0;
     for inner in dom.subtree(node).take(40).filter(|&inner| !dom.tag(dom.parent(inner)).is_unrendered()) {

@@ -46,9 +46,6 @@ pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<Stri
 /// The first date of publication near the headline, or else the date of the last update.
 fn visible(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
     let page = declared.page;
-    if declared.items.all.iter().any(|item| json_ld::is_a(item, &["Product"])) {
-        return None;
-    }
     let is_manual = declared.meta(&["generator"]).is_some_and(|name| mentions(&name, &MANUAL_GENERATORS));
     let mut updated = None;
     for node in byline::near(page, headline) {

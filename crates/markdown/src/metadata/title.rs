@@ -22,7 +22,8 @@ pub(crate) fn similarity(a: &str, b: &str) -> f32 {
     2.0 * common as f32 / total.max(1) as f32
 }
 
-pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
+/// `known` is the name that the site's rules give the page's product. It replaces the titles that the page states.
+pub(super) fn choose(declared: &Declared, known: Option<&str>) -> (Option<String>, Option<NodeId>) {
     let page = declared.page;
     let dom = &page.dom;
     let site = Site::new(declared);
@@ -31,15 +32,18 @@ pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
         page.title(),
         declared.of_work(&["headline"]).and_then(json_ld::text),
     ];
-    let mut titles: Vec<&str> = stated.iter().flatten().map(|title| site.strip(title)).collect();
+    let stripped = stated.iter().flatten().map(|title| site.strip(title));
+    let mut titles: Vec<&str> = known.map_or_else(|| stripped.collect(), |name| vec![name]);
     if titles.iter().any(|title| !site.is_name(title)) {
         titles.retain(|title| !site.is_name(title));
     }
 
     // If the site's name is unknown, it may be at either end of `<title>`. It is more often at the end.
-    let ends = stated[1]
-        .as_deref()
-        .and_then(|title| Some((&title[..separators(title).next()?.0], &title[separators(title).last()?.1..])));
+    let ends = stated[1].as_deref().and_then(|title| {
+        let separated = separators(title).next().zip(separators(title).last());
+        // A colon is also punctuation, so it separates only where the page shows one end as a heading.
+        separated.map(|(first, last)| (&title[..first.0], &title[last.1..])).or(title.rsplit_once(" : "))
+    });
     let fit = |text: &str| {
         titles
             .iter()
@@ -50,7 +54,7 @@ pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
     };
     let is_suffix = |text: &str| ends.is_some_and(|(_, tail)| similarity(text, tail) > 0.9);
     let is_named = |node: NodeId| {
-        matches!(dom.tag(node), Tag::Div | Tag::P | Tag::Span | Tag::Td)
+        matches!(dom.tag(node), Tag::A | Tag::Div | Tag::P | Tag::Span | Tag::Td)
             && dom.subtree(node).len() < 8
             && (dom.class(node).contains("itle") || dom.class(node).contains("headline"))
     };
@@ -76,7 +80,7 @@ pub(super) fn choose(declared: &Declared) -> (Option<String>, Option<NodeId>) {
                 || dom.subtree(node).chain(around().take(2)).any(|link| dom.attr(link, "href") == Some("/"))
         };
         let score = match dom.tag(node) {
-            _ if text.is_empty() => continue,
+            _ if text.is_empty() || known.is_some_and(|name| similarity(&text, name) < 0.8) => continue,
             Tag::H1 if fit < 0.8 && !titles.is_empty() && (is_logo() || is_aside()) => continue,
             Tag::H1 if fit < 0.95 && is_suffix(&text) => 0.6,
             Tag::H1 => fit + 0.55,
@@ -98,7 +102,13 @@ fn headline_text(page: &Page, heading: NodeId) -> String {
     let dom = &page.dom;
     let (mut text, mut node) = (String::new(), heading);
     while node < dom.end(heading) {
-        if page.is_hidden(node) || controls::is_anchor_control(page, node) || controls::is_copy_button(dom, node) {
+        // A button after the text is a control, such as rustdoc's "Copy item path".
+        let is_button = dom.tag(node) == Tag::Button && !text.trim().is_empty();
+        if is_button
+            || page.is_hidden(node)
+            || controls::is_anchor_control(page, node)
+            || controls::is_copy_button(dom, node)
+        {
             node = dom.end(node);
             continue;
         }

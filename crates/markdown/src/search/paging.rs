@@ -25,6 +25,7 @@ pub fn piece(document: &str, offset: usize, max_chars: usize, max_bytes: usize) 
 
 /// The start of the document within both limits, cut after a block. Only a block that would leave most of the room
 /// unused is cut itself, at a line or a sentence. Front matter is whole or absent, so a small limit gives nothing.
+/// The exception is a product with long lists: its price is returned without them.
 pub fn opening(document: &str, max_chars: usize, max_bytes: usize) -> Piece<'_> {
     let most = piece(document, 0, max_chars, max_bytes);
     if most.next_offset.is_none() {
@@ -34,7 +35,10 @@ pub fn opening(document: &str, max_chars: usize, max_bytes: usize) -> Piece<'_> 
     let up_to = |end| Piece { text: &document[..end], next_offset: Some(document[..end].chars().count()) };
     let [own_end, body_start] = front_matter_ends(document);
     if limit < body_start {
-        return up_to(if limit < own_end { 0 } else { own_end });
+        let lists =
+            ["\n  specifications:\n", "\n  variants:\n"].into_iter().filter_map(|key| document[..own_end].find(key));
+        let before_list = lists.map(|at| at + 1).find(|&at| at <= limit);
+        return up_to(if limit < own_end { before_list.unwrap_or(0) } else { own_end });
     }
     let blocks = blocks(&document[..document.floor_char_boundary(limit + LOOKAHEAD)]);
     let after_a_block = blocks

@@ -206,6 +206,13 @@ fn an_opening_has_all_of_the_front_matter_or_none() {
 }
 
 #[test]
+fn an_opening_keeps_the_price_when_the_variants_do_not_fit() {
+    let start = "---\ntitle: \"Skiff\"\nproduct:\n  price: \"12\"\n";
+    let document = format!("{start}  variants:\n{}---\n\n{FILLER}", "    - name: \"Long\"\n".repeat(50));
+    assert_eq!(opening(&document, 300, usize::MAX), Piece { text: start, next_offset: Some(start.len()) });
+}
+
+#[test]
 fn no_cut_falls_within_a_number() {
     for (words, number) in [
         ("the refund for the berth is ", "1 234 567,89 €"),

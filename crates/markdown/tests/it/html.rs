@@ -7,6 +7,7 @@ mod metadata;
 mod omitted;
 mod page;
 mod pagination;
+mod products;
 mod records;
 mod recovered;
 mod rendering;

@@ -58,6 +58,16 @@ fn bylines_come_from_declarations_and_then_from_the_text() {
     }
 }
 
+#[test]
+fn the_title_leaves_out_controls_and_sidebar_headings() {
+    for html in [
+        "<title>Berth in quay - Rust</title><h1>Struct <span>Berth</span><button>Copy item path</button></h1>",
+        "<title>Struct Berth : quay</title><h1><a href=/r/quay>quay</a></h1><a class=title href=/1>Struct Berth</a>",
+    ] {
+        assert_eq!(main_content(&format!("{html}<p>A mooring.")).metadata.title.as_deref(), Some("Struct Berth"));
+    }
+}
+
 fn byline(line: &str) -> Metadata {
     main_content(&format!("<h1>Tides</h1>{line}<p>The tide turns at noon.")).metadata
 }
@@ -168,7 +178,7 @@ fn prices_are_plain_decimals() {
         ("12.98万元", "129800 CNY"),
         ("30美元", "30 USD"),
         ("١٢٩٫٥٠", "129.50"),
-        ("₹1.2 Lakh", "INR"),
+        ("₹1.2 Lakh", ""),
     ] {
         assert_eq!(price(json!({"price": written})), plain, "{written}");
     }
