@@ -3,6 +3,7 @@
 //! A subtree is a range of indices, so every pass is a loop: none recurses, and skipping a subtree is one jump.
 
 mod compose;
+mod emails;
 pub(crate) mod entities;
 mod parse;
 mod sink;
@@ -10,6 +11,7 @@ mod tag;
 pub(crate) mod tokenizer;
 mod tree;
 
+pub(crate) use parse::Syntax;
 pub(crate) use tag::Tag;
 pub(crate) use tree::{Dom, NodeId};
 

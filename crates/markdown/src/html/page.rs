@@ -1,11 +1,13 @@
 //! One parsed HTML page, which the detector and the converter both read.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
+use encoding_rs::{Encoding, UTF_8};
 use url::Url;
 
 use crate::document::{Error, Source};
-use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{Dom, NodeId, Syntax, Tag};
 use crate::html::encoding::declared_in_meta;
 use crate::html::origin::Origin;
 use crate::html::selector::Selector;
@@ -16,6 +18,8 @@ use crate::text::{push_squeezed, squeeze};
 const MAX_TITLE_BYTES: usize = 1000;
 const MAX_LINK_TEXT_BYTES: usize = 300;
 const MAX_LINKS: usize = 100_000;
+/// The most that all links may take. A long `<base>` makes every short link long.
+const MAX_LINK_BYTES: usize = 16 << 20;
 /// The longest URL that is resolved, and that links are resolved against.
 pub(crate) const MAX_URL_BYTES: usize = 8192;
 
@@ -28,6 +32,8 @@ pub struct Page {
     pub(crate) visibility: Vec<Visibility>,
     pub(crate) url: Option<Url>,
     pub(crate) base: Option<Url>,
+    /// A browser writes the query of a link in the page's own encoding.
+    encoding: &'static Encoding,
 }
 
 /// A `<meta http-equiv="refresh">` that names a URL.
@@ -43,7 +49,13 @@ impl Page {
     /// Decodes and parses a page.
     pub fn parse(bytes: &[u8], source: Source) -> Result<Page, Error> {
         let encoding = decode::encoding_of(bytes, source, || declared_in_meta(bytes));
-        Page::parse_str(&encoding.decode_with_bom_removal(bytes).0, source.url)
+        let html = encoding.decode_with_bom_removal(bytes).0;
+        let is_xhtml = match source.mime() {
+            Some(mime) => mime.subtype == "xml" || mime.subtype.ends_with("+xml"),
+            None => html.trim_ascii_start().starts_with("<?xml"),
+        };
+        let dom = Dom::parse(&html, if is_xhtml { Syntax::Xhtml } else { Syntax::Html })?;
+        Ok(Page::new(dom, source.url, Origin::Http, encoding))
     }
 
     /// Returns a page's source as text, in the encoding that [`Page::parse`] would use.
@@ -58,11 +70,18 @@ impl Page {
 
     /// Parses text of the given origin, such as a browser's snapshot.
     pub fn parse_as(html: &str, url: Option<&Url>, origin: Origin) -> Result<Page, Error> {
-        let dom = Dom::parse(html.strip_prefix('\u{FEFF}').unwrap_or(html))?;
+        let dom = Dom::parse(html.strip_prefix('\u{FEFF}').unwrap_or(html), Syntax::Html)?;
+        // Only a snapshot says which encoding the browser read the page in.
+        let root = dom.child_elements(0).next().filter(|_| origin == Origin::Snapshot);
+        let encoding = root.and_then(|root| Encoding::for_label(dom.attr(root, "data-hermes-charset")?.as_bytes()));
+        Ok(Page::new(dom, url, origin, encoding.unwrap_or(UTF_8)))
+    }
+
+    fn new(dom: Dom, url: Option<&Url>, origin: Origin, encoding: &'static Encoding) -> Page {
         let declared = dom.all(Tag::Base).find_map(|base| dom.attr(base, "href"));
         let declared = declared.and_then(|href| Url::options().base_url(url).parse(href).ok());
         let base = declared.filter(|base| is_web(base) && base.as_str().len() <= MAX_URL_BYTES).or(url.cloned());
-        Ok(Page { visibility: visibility::compute(&dom, origin), dom, origin, url: url.cloned(), base })
+        Page { visibility: visibility::compute(&dom, origin), dom, origin, url: url.cloned(), base, encoding }
     }
 
     /// The page's first valid refresh, if it names a URL. One inside `noscript` does not count.
@@ -115,11 +134,20 @@ impl Page {
             }
             Some((url, words))
         };
-        dom.all(Tag::A).take(MAX_LINKS).filter_map(link).collect()
+        let mut bytes = 0;
+        let fits = |(url, text): &(Url, String)| {
+            bytes += url.as_str().len() + text.len();
+            bytes <= MAX_LINK_BYTES
+        };
+        dom.all(Tag::A).take(MAX_LINKS).filter_map(link).take_while(fits).collect()
     }
 
     pub(crate) fn resolve(&self, reference: &str) -> Option<Url> {
-        (reference.len() <= MAX_URL_BYTES).then(|| Url::options().base_url(self.base.as_ref()).parse(reference).ok())?
+        let reference = Some(reference).filter(|reference| reference.len() <= MAX_URL_BYTES)?;
+        let encode: &dyn Fn(&str) -> Cow<[u8]> = &|query| self.encoding.encode(query).0;
+        let options = Url::options().base_url(self.base.as_ref());
+        let url = options.encoding_override(Some(encode).filter(|_| self.encoding != UTF_8)).parse(reference).ok()?;
+        (url.as_str().len() <= MAX_URL_BYTES).then_some(url)
     }
 
     /// Whether heuristics for web pages apply.

@@ -1,5 +1,6 @@
 //! HTML in, Markdown out.
 
+mod composed;
 mod content;
 mod hidden;
 mod limits;

@@ -93,8 +93,9 @@ struct Bucket<'a> {
 
 pub(crate) struct Cascade<'a> {
     dom: &'a Dom,
-    buckets: HashMap<Key<'a>, Bucket<'a>>,
-    universal: Vec<Entry<'a>>,
+    buckets: HashMap<(u16, Key<'a>), Bucket<'a>>,
+    /// The scope of the sheet being added.
+    scope: u16,
     count: u32,
     steps: Cell<usize>,
     caches: SelectorCaches,
@@ -105,12 +106,13 @@ pub(crate) struct Cascade<'a> {
 
 impl<'a> Cascade<'a> {
     pub(crate) fn new(dom: &'a Dom) -> Cascade<'a> {
-        let (buckets, universal, steps, caches, open, matched) = Default::default();
-        Cascade { dom, buckets, universal, count: 0, steps, caches, open, matched }
+        let (buckets, steps, caches, open, matched) = Default::default();
+        Cascade { dom, buckets, scope: 0, count: 0, steps, caches, open, matched }
     }
 
     /// Adds a sheet that comes after those added so far.
-    pub(crate) fn add(&mut self, sheet: &'a StyleSheet, classes: &PageClasses) {
+    pub(crate) fn add(&mut self, sheet: &'a StyleSheet, scope: u16, classes: &PageClasses) {
+        self.scope = scope;
         let is_absent = |key: Key| matches!(key, Key::Class(class) if !classes.contains(class));
         let mut keys = Vec::new();
         for rule in &sheet.rules {
@@ -126,7 +128,7 @@ impl<'a> Cascade<'a> {
             let rank = (rule.layer, rule.selector.specificity(), self.count);
             let entry = can_match.then(|| Entry { rule, needs: self.needs(&rule.selector), rank });
             for &key in &keys {
-                let entries = if key == Key::Any { &mut self.universal } else { &mut self.bucket(key).entries };
+                let entries = &mut self.bucket(key).entries;
                 match entry.filter(|_| entries.len() < MAX_RULES_PER_KEY) {
                     Some(entry) => entries.push(entry),
                     // `.open .panel` and `.panel.open` are states that a script enters.
@@ -151,7 +153,7 @@ impl<'a> Cascade<'a> {
 
     fn bucket(&mut self, key: Key<'a>) -> &mut Bucket<'a> {
         let bit = self.buckets.len() as u8;
-        self.buckets.entry(key).or_insert_with(|| Bucket { bit, ..Bucket::default() })
+        self.buckets.entry((self.scope, key)).or_insert_with(|| Bucket { bit, ..Bucket::default() })
     }
 
     /// The cascaded style of an element, and the effects that some other state of the page undoes.
@@ -165,8 +167,9 @@ impl<'a> Cascade<'a> {
         while self.open.pop_if(|(end, _)| *end <= node).is_some() {}
         let mut filter = self.open.last().map(|&(_, filter)| filter).unwrap_or_default();
         let mut lists = Vec::new();
-        for key in dom.classes(node).map(Key::Class).chain(id.map(Key::Id)).chain([Key::Tag(dom.name(node))]) {
-            if let Some(bucket) = self.buckets.get(&key) {
+        for key in dom.classes(node).map(Key::Class).chain(id.map(Key::Id)).chain([Key::Tag(dom.name(node)), Key::Any])
+        {
+            if let Some(bucket) = self.buckets.get(&(dom.scope(node), key)) {
                 revealed |= bucket.revealed;
                 filter.insert(bucket.bit);
                 if !bucket.entries.is_empty() {
@@ -179,7 +182,7 @@ impl<'a> Cascade<'a> {
         let element = Candidate { dom, node, steps: &self.steps };
         let mut context = matching_context(&mut self.caches);
         self.matched.clear();
-        for (entries, can_reveal) in lists.into_iter().chain([(&self.universal, false)]) {
+        for (entries, can_reveal) in lists {
             for entry in entries.iter().take_while(|_| element.spend(1)) {
                 if filter.covers(entry.needs) && matches_selector(&entry.rule.selector, 0, None, element, &mut context)
                 {

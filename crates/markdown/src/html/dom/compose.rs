@@ -65,10 +65,12 @@ fn remove_fallback(tree: &mut Tree, placeholder: u32) {
 fn attach_shadow_roots(tree: &mut Tree, roots: &[u32]) {
     // Parents are made before their children, so one pass finds each node's nearest template.
     let mut owner = vec![0; tree.nodes.len()];
+    let scopes: HashMap<u32, u16> = roots.iter().map(|&root| (root, tree.new_scope())).collect();
     let mut slots: HashMap<(u32, String), u32> = HashMap::default();
     for id in 1..tree.nodes.len() as u32 {
         let parent = tree.node(id).parent;
         owner[id as usize] = if tree.node(parent).tag == Tag::Template { parent } else { owner[parent as usize] };
+        tree.node_mut(id).scope = scopes.get(&owner[id as usize]).copied().unwrap_or(0);
         if tree.node(id).tag == Tag::Slot {
             slots.entry((owner[id as usize], tree.attr(id, "name").unwrap_or("").to_owned())).or_insert(id);
         }
@@ -84,9 +86,7 @@ fn attach_shadow_roots(tree: &mut Tree, roots: &[u32]) {
             let name = tree.attr(child, "slot").unwrap_or("").to_owned();
             let Some(&slot) = slots.get(&(root, name)).filter(|&&slot| slot != child) else { continue };
             if !std::mem::replace(&mut filled[slot as usize], true) {
-                while let fallback @ 1.. = tree.node(slot).first {
-                    tree.detach(fallback);
-                }
+                tree.remove_children(slot);
             }
             tree.insert(child, slot, 0);
         }

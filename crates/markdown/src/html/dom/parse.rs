@@ -13,12 +13,12 @@ use html5ever::tokenizer::{self as html5, Doctype, TagKind, TokenSink, TokenSink
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{LocalName, local_name};
 
-use super::compose;
 use super::entities::{self, Context};
-use super::sink::{Handle, Pending, Sink, Tree, attribute_marker};
+use super::sink::{Handle, Linked, Pending, Sink, Tree, attribute_marker};
 use super::tag::Tag;
 use super::tokenizer::{Token, Tokenizer};
 use super::tree::{Attribute, Dom, Node, Span};
+use super::{compose, emails};
 use crate::document::Error;
 
 const MAX_BYTES: usize = 256 << 20;
@@ -31,39 +31,84 @@ const MAX_DEPTH: usize = 1024;
 /// Each distinct name enters a process-wide table, so further names are read as `span`.
 const MAX_NAMES: usize = 4096;
 
+/// How deep frames with `srcdoc` are read inside each other.
+const MAX_FRAME_DEPTH: usize = 2;
+
 fn too_large(what: &str) -> Error {
     Error::TooLarge(format!("the page {what}"))
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Syntax {
+    Html,
+    /// Any element may close itself, and text may be in a CDATA section.
+    Xhtml,
+}
+
 impl Dom {
-    pub(crate) fn parse(html: &str) -> Result<Dom, Error> {
+    pub(crate) fn parse(html: &str, syntax: Syntax) -> Result<Dom, Error> {
         if html.len() > MAX_BYTES {
             return Err(too_large("is over 256 MiB"));
         }
-        let mut tree = Tree::default();
-        tree.nodes.reserve((html.len() / 48).min(MAX_NODES));
-        tree.strings.text.reserve(html.len() + html.len() / 2);
-        tree.strings.push(html);
-        tree.create(Tag::Root, local_name!(""), Span::default());
-        let mut parser = Parser {
-            html,
-            builder: TreeBuilder::new(Sink { tree: tree.into(), ..Sink::default() }, TreeBuilderOpts::default()),
-            names: HashMap::default(),
-            formatting: HashMap::default(),
-            too_deep: None,
-            closed_early: HashMap::default(),
-            in_noscript: false,
-        };
-        parser.run(Tokenizer::new(html, 0..html.len()))?;
-        _ = parser.feed(html5::EOFToken);
-        let mut tree = parser.builder.sink.finish();
-        compose::apply(&mut tree);
-        flatten(tree)
+        flatten(build(html, syntax, MAX_FRAME_DEPTH, &mut 0)?)
     }
+}
+
+/// Parses a page, and the documents in its `srcdoc` attributes. `work` counts the steps of all of them.
+fn build(html: &str, syntax: Syntax, frame_depth: usize, work: &mut u64) -> Result<Tree, Error> {
+    let mut tree = Tree::default();
+    tree.nodes.reserve((html.len() / 48).min(MAX_NODES));
+    tree.strings.text.reserve(html.len() + html.len() / 2);
+    tree.strings.push(html);
+    tree.create(Tag::Root, local_name!(""), Span::default());
+    let sink = Sink { tree: tree.into(), work: (*work).into(), ..Sink::default() };
+    let mut parser = Parser {
+        html,
+        syntax,
+        builder: TreeBuilder::new(sink, TreeBuilderOpts::default()),
+        names: HashMap::default(),
+        formatting: HashMap::default(),
+        too_deep: None,
+        closed_early: HashMap::default(),
+        in_noscript: false,
+        iframes: Vec::new(),
+    };
+    parser.run(Tokenizer::new(html, 0..html.len()))?;
+    _ = parser.feed(html5::EOFToken);
+    *work = parser.builder.sink.work.get();
+    let mut tree = parser.builder.sink.finish();
+    if memchr::memmem::find(html.as_bytes(), emails::MARKER.as_bytes()).is_some() {
+        emails::restore(&mut tree);
+    }
+    compose::apply(&mut tree);
+    for iframe in parser.iframes {
+        let is_tiny =
+            |side| tree.attr(iframe, side).and_then(|size| size.parse::<u32>().ok()).is_some_and(|size| size < 8);
+        let is_read = frame_depth > 0 && !is_tiny("width") && !is_tiny("height");
+        if let Some(srcdoc) = tree.attr(iframe, "srcdoc").filter(|_| is_read) {
+            let frame = build(srcdoc, Syntax::Html, frame_depth - 1, work)?;
+            // A lazy video player is a frame without text. It stays a frame, whose `src` is linked.
+            let is_text = |node: &Linked| node.tag == Tag::Text && !frame.node(node.parent).tag.is_unrendered();
+            let mut texts = frame.nodes.iter().filter(|node| is_text(node));
+            if texts.any(|node| frame.strings.get(node.data).contains(char::is_alphanumeric)) {
+                tree.adopt(iframe, frame);
+            }
+            check_size(&tree)?;
+        }
+    }
+    Ok(tree)
+}
+
+fn check_size(tree: &Tree) -> Result<(), Error> {
+    if tree.nodes.len() > MAX_NODES || tree.strings.attributes.len() > 4 * MAX_NODES {
+        return Err(too_large("has over 2,000,000 nodes or 8,000,000 attributes"));
+    }
+    Ok(())
 }
 
 struct Parser<'a> {
     html: &'a str,
+    syntax: Syntax,
     builder: TreeBuilder<Handle, Sink>,
     names: HashMap<&'a str, (LocalName, Tag)>,
     /// Equal attributes must get equal markers: the tree builder reopens at most three identical elements.
@@ -73,6 +118,7 @@ struct Parser<'a> {
     /// How many end tags of each name were sent ahead of time.
     closed_early: HashMap<LocalName, usize>,
     in_noscript: bool,
+    iframes: Vec<u32>,
 }
 
 impl<'a> Parser<'a> {
@@ -87,15 +133,13 @@ impl<'a> Parser<'a> {
                 Token::Comment(_) => {}
                 Token::Doctype(text) => _ = self.feed(html5::DoctypeToken(doctype(text))),
             }
-            while self.builder.adjusted_current_node_present_but_not_in_html_namespace()
+            while (self.syntax == Syntax::Xhtml
+                || self.builder.adjusted_current_node_present_but_not_in_html_namespace())
                 && let Some(text) = tokenizer.cdata()
             {
                 self.text(text);
             }
-            let tree = self.builder.sink.tree.borrow();
-            if tree.nodes.len() > MAX_NODES || tree.strings.attributes.len() > 4 * MAX_NODES {
-                return Err(too_large("has over 2,000,000 nodes or 8,000,000 attributes"));
-            }
+            check_size(&self.builder.sink.tree.borrow())?;
             if self.builder.sink.work.get() > MAX_WORK {
                 return Err(too_large("nests too many elements too deeply"));
             }
@@ -158,7 +202,8 @@ impl<'a> Parser<'a> {
         let marker = if marked { vec![attribute_marker(attributes)] } else { Vec::new() };
         let sink = &self.builder.sink;
         sink.pending.replace(Some(Pending { name: name.clone(), tag, attributes }));
-        let result = self.feed(tag_token(TagKind::StartTag, name.clone(), self_closing, marker));
+        let is_empty = self_closing && self.syntax == Syntax::Xhtml;
+        let result = self.feed(tag_token(TagKind::StartTag, name.clone(), self_closing && !is_empty, marker));
         sink.pending.take();
         let element = sink.created.take();
         let depth = sink.tree.borrow().node(element).depth;
@@ -166,7 +211,11 @@ impl<'a> Parser<'a> {
             // It is compared with every open formatting element, which the sink cannot see.
             sink.work.set(sink.work.get() + 8 * u64::from(depth));
         }
+        if tag == Tag::Iframe && element != 0 {
+            self.iframes.push(element);
+        }
         match result {
+            _ if is_empty && tag != Tag::Br => self.close(name),
             TokenSinkResult::RawData(RawKind::Rcdata) => {
                 self.text(&entities::decode(&self.html[tokenizer.raw_text(&name)], Context::Text));
                 self.close(name);
@@ -250,7 +299,7 @@ fn flatten(mut tree: Tree) -> Result<Dom, Error> {
         }
         let parent = open.last().map_or(0, |&(_, id)| id);
         open.push((current, nodes.len() as u32));
-        nodes.push(Node { tag, name, parent, previous, end: 0, data, class });
+        nodes.push(Node { tag, scope: linked.scope, name, parent, previous, end: 0, data, class });
         if open.len() > MAX_DEPTH {
             return Err(too_large("nests elements over 1,024 deep"));
         }

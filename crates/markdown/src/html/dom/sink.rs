@@ -9,7 +9,7 @@ use html5ever::{LocalName, Namespace, QualName, local_name, ns};
 
 use super::tag::Tag;
 use super::tokenizer::MAX_ATTRIBUTES;
-use super::tree::{Span, Strings};
+use super::tree::{Attribute, Span, Strings};
 
 /// Links are indices. 0 is the root as a parent, and means "none" in every other link.
 #[derive(Debug)]
@@ -18,6 +18,8 @@ pub(super) struct Linked {
     pub(super) name: LocalName,
     pub(super) data: Span,
     pub(super) depth: u16,
+    /// The shadow root or frame that the node belongs to, or 0.
+    pub(super) scope: u16,
     attached: bool,
     pub(super) parent: u32,
     previous: u32,
@@ -30,6 +32,8 @@ pub(super) struct Linked {
 pub(super) struct Tree {
     pub(super) nodes: Vec<Linked>,
     pub(super) strings: Strings,
+    /// How many shadow roots and frames the tree has.
+    pub(super) scopes: u16,
 }
 
 impl Tree {
@@ -53,7 +57,19 @@ impl Tree {
 
     pub(super) fn create(&mut self, tag: Tag, name: LocalName, data: Span) -> u32 {
         let (parent, previous, next, first, last) = Default::default();
-        self.nodes.push(Linked { tag, name, data, depth: 0, attached: false, parent, previous, next, first, last });
+        self.nodes.push(Linked {
+            tag,
+            name,
+            data,
+            depth: 0,
+            scope: 0,
+            attached: false,
+            parent,
+            previous,
+            next,
+            first,
+            last,
+        });
         self.nodes.len() as u32 - 1
     }
 
@@ -74,6 +90,48 @@ impl Tree {
         let depth = self.node(parent).depth.saturating_add(1);
         let node = self.node_mut(id);
         (node.attached, node.parent, node.previous, node.next, node.depth) = (true, parent, previous, next, depth);
+    }
+
+    pub(super) fn new_scope(&mut self) -> u16 {
+        self.scopes = self.scopes.saturating_add(1);
+        self.scopes
+    }
+
+    pub(super) fn remove_children(&mut self, id: u32) {
+        while let child @ 1.. = self.node(id).first {
+            self.detach(child);
+        }
+    }
+
+    /// Makes the document of a frame the content of its `iframe`, which becomes a plain block.
+    pub(super) fn adopt(&mut self, iframe: u32, frame: Tree) {
+        let shifted = |span: Span, by: usize| Span { start: span.start + by as u32, end: span.end + by as u32 };
+        let (text, attributes) = (self.strings.text.len(), self.strings.attributes.len());
+        self.strings.text.push_str(&frame.strings.text);
+        let moved = |old: &Attribute| Attribute { name: shifted(old.name, text), value: shifted(old.value, text) };
+        self.strings.attributes.extend(frame.strings.attributes.iter().map(moved));
+        let scope = self.new_scope();
+        self.scopes = self.scopes.saturating_add(frame.scopes);
+        self.remove_children(iframe);
+        self.node_mut(iframe).tag = Tag::Div;
+
+        let mut pending = vec![(0, iframe)];
+        while let Some((source, target)) = pending.pop() {
+            for child in frame.children(source) {
+                let node = frame.node(child);
+                let tag = match node.tag {
+                    // The frame's metadata is not the page's.
+                    Tag::Title | Tag::Meta | Tag::Base | Tag::Script => continue,
+                    Tag::Html | Tag::Head | Tag::Body => Tag::Div,
+                    tag => tag,
+                };
+                let data = shifted(node.data, if tag.is_element() { attributes } else { text });
+                let copy = self.create(tag, node.name.clone(), data);
+                self.node_mut(copy).scope = scope.saturating_add(node.scope);
+                self.insert(copy, target, 0);
+                pending.push((child, copy));
+            }
+        }
     }
 
     fn before(&self, parent: u32, next: u32) -> u32 {

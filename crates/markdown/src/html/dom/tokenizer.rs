@@ -63,7 +63,7 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
-    /// A CDATA section at the cursor. Only SVG and MathML have them.
+    /// A CDATA section at the cursor. Only SVG, MathML and XHTML have them.
     pub(super) fn cdata(&mut self) -> Option<&'a str> {
         let rest = self.html[self.at..].strip_prefix("<![CDATA[")?;
         let (text, after) = rest.split_once("]]>").unwrap_or((rest, ""));

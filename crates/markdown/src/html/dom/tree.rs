@@ -62,6 +62,7 @@ impl Strings {
 #[derive(Debug)]
 pub(super) struct Node {
     pub(super) tag: Tag,
+    pub(super) scope: u16,
     pub(super) name: LocalName,
     pub(super) parent: u32,
     /// The previous sibling, or 0.
@@ -95,6 +96,11 @@ impl Dom {
     /// A reference whose memory address identifies the node.
     pub(crate) fn identity(&self, node: NodeId) -> &impl Sized {
         &self.nodes[node]
+    }
+
+    /// Identifies the document, shadow root or frame that the node belongs to. A style sheet applies only in its own.
+    pub(crate) fn scope(&self, node: NodeId) -> u16 {
+        self.nodes[node].scope
     }
 
     /// The root is its own parent.

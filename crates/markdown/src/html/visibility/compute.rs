@@ -34,7 +34,7 @@ pub(crate) fn compute(dom: &Dom, origin: Origin) -> Vec<Visibility> {
         |&style: &NodeId| StyleSheet::embedded(dom.raw_text(style), dom.attr(style, "media").unwrap_or(""), &classes);
     let sheets: Vec<StyleSheet> = styles.iter().map(parse).collect();
     let mut cascade = Cascade::new(dom);
-    sheets.iter().for_each(|sheet| cascade.add(sheet, &classes));
+    sheets.iter().zip(&styles).for_each(|(sheet, &style)| cascade.add(sheet, dom.scope(style), &classes));
 
     let is_snapshot = origin == Origin::Snapshot;
     let mut pass = Pass { dom, is_snapshot, cascade, exceptions: Exceptions::new(dom), undone: Effects::empty() };
@@ -175,7 +175,9 @@ impl Pass<'_> {
         }
         let is_animated = on.contains(Effects::ANIMATED);
         let slides_open = is_animated && on.intersects(Effects::ZERO_HEIGHT | Effects::ZERO_MAX_HEIGHT);
-        if self.exceptions.is_whole_page(node) {
+        if self.exceptions.is_whole_page(node)
+            || (!self.is_snapshot && self.exceptions.is_body_to_be_revealed(node, is_gone))
+        {
             if !matches!(dom.tag(node), Tag::Body | Tag::Html) {
                 self.undone |= by_sheet & Effects::INVISIBLE;
             }
@@ -184,7 +186,9 @@ impl Pass<'_> {
             flags
         } else if (is_gone || is_faded)
             && !is_for_screen_readers
-            && (slides_open || self.exceptions.can_be_opened(node, attributes.id))
+            && (slides_open
+                || self.exceptions.can_be_opened(node, attributes.id)
+                || (!self.is_snapshot && self.exceptions.is_shown_by_script(node)))
         {
             flags | Visibility::COLLAPSED
         } else if on.contains(Effects::DISPLAY_NONE) && !is_for_screen_readers {

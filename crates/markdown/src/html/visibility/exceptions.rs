@@ -1,6 +1,6 @@
 //! Recognises hidden content that a reader will see: after a click, a fade-in or a script.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use foldhash::HashSet;
 
@@ -19,6 +19,12 @@ const OWN_PANEL_WORDS: &[&str] = &[
     "showmore", "show-more", "more-text", "moretext", "more-content", "morecontent", "full-text", "fulltext",
     "full-desc", "spoiler", "disclosure", "panel", "slide", "carousel",
 ];
+/// A box with such a name is not content, even if a script shows it.
+const OVERLAY_WORDS: &[&str] =
+    &["modal", "dialog", "popup", "overlay", "cookie", "consent", "menu", "nav", "error", "toast", "banner", "success"];
+/// How much of a page's scripts is searched for the name of a hidden element, and how many times.
+const MAX_SCRIPT_BYTES: usize = 64 * 1024;
+const MAX_SCRIPT_SEARCHES: usize = 64;
 const FADE_WORDS: &[&str] = &["fade", "anim", "reveal", "aos", "wow", "invisible", "motion", "appear", "scroll"];
 
 pub(super) struct Exceptions<'a> {
@@ -26,6 +32,8 @@ pub(super) struct Exceptions<'a> {
     /// Most pages hide little, so these are computed on first use.
     controlled: OnceCell<HashSet<&'a str>>,
     totals: OnceCell<Vec<Totals>>,
+    scripts: OnceCell<String>,
+    searches: Cell<usize>,
 }
 
 /// Running totals over the nodes before an index.
@@ -39,7 +47,13 @@ struct Totals {
 
 impl<'a> Exceptions<'a> {
     pub(super) fn new(dom: &'a Dom) -> Self {
-        Exceptions { dom, controlled: OnceCell::new(), totals: OnceCell::new() }
+        Exceptions {
+            dom,
+            controlled: OnceCell::new(),
+            totals: OnceCell::new(),
+            scripts: OnceCell::new(),
+            searches: Cell::new(0),
+        }
     }
 
     fn within(&self, node: NodeId) -> Totals {
@@ -81,6 +95,56 @@ impl<'a> Exceptions<'a> {
             || (self.dom.tag(node) == Tag::Main && own.headlines == page.headlines)
             || own.text > 5000.max(page.text / 3 * 2)
             || (own.text > 500 && page.text - own.text < 100 && page.landmarks == 0)
+    }
+
+    /// Whether the node is the body of an article that a script will reveal. It then holds most of the page's text, and
+    /// either is named as content or keeps its room on the page, which would otherwise be a large blank.
+    pub(super) fn is_body_to_be_revealed(&self, node: NodeId, takes_no_room: bool) -> bool {
+        const NAMES: &[&str] = &["content", "article", "story", "entry", "post-body", "post_body"];
+        self.within(node).text > 300.max(self.within(0).text / 2)
+            && !self.is_named(node, OVERLAY_WORDS)
+            && (!takes_no_room || self.is_named(node, NAMES))
+    }
+
+    /// Whether a short script in the page names the node and then shows it. A short text does not count: that is a
+    /// message such as "sold out", which the script shows only in some cases.
+    pub(super) fn is_shown_by_script(&self, node: NodeId) -> bool {
+        #[rustfmt::skip]
+        const SHOWS: &[&str] = &[
+            ".show(", ".fadein(", ".slidedown(", ".style.display", ".style.visibility", ".style.opacity", ".hidden",
+            ".removeattr", ".removeclass(", ".classlist.remove(", ".css(",
+        ];
+        let dom = self.dom;
+        if self.within(node).text < 120 || self.is_named(node, OVERLAY_WORDS) {
+            return false;
+        }
+        let scripts = self.scripts.get_or_init(|| {
+            let mut all = String::new();
+            for script in dom.all(Tag::Script).map(|script| dom.raw_text(script)) {
+                if script.len() <= MAX_SCRIPT_BYTES / 8 && all.len() <= MAX_SCRIPT_BYTES {
+                    all.push_str(script);
+                }
+            }
+            all
+        });
+        let is_shown = |name: &str| {
+            self.searches.set(self.searches.get() + 1);
+            self.searches.get() <= MAX_SCRIPT_SEARCHES
+                && scripts.match_indices(name).take(16).any(|(at, _)| {
+                    let after = &scripts[at + name.len()..];
+                    let statement = short(after).split([';', '\n']).next().unwrap_or("");
+                    scripts[..at].ends_with(['"', '\'', '#', '.'])
+                        && after.starts_with(['"', '\''])
+                        && mentions(statement, SHOWS)
+                        && (mentions(statement, &["remove"])
+                            || !mentions(statement, &["none", "'hidden'", "\"hidden\"", "true"]))
+                })
+        };
+        dom.attr(node, "id").into_iter().chain(dom.classes(node).take(2)).any(is_shown)
+    }
+
+    fn is_named(&self, node: NodeId, words: &[&str]) -> bool {
+        mentions(self.dom.class(node), words) || self.dom.attr(node, "id").is_some_and(|id| mentions(id, words))
     }
 
     /// Forums such as Discourse serve the whole thread in `noscript`. Elsewhere it asks the reader to enable scripts.
