@@ -3,12 +3,15 @@
 mod css;
 pub(crate) mod dom;
 mod encoding;
+mod generated;
 mod origin;
 mod page;
 mod selector;
 pub(crate) mod structure;
+mod style_sheets;
 pub(crate) mod visibility;
 
+pub use css::StyleSheet;
 pub use origin::Origin;
 pub use page::{Element, Page, Refresh};
 pub(crate) use page::{MAX_URL_BYTES, is_web};

@@ -25,7 +25,7 @@ pub use document::{
     Anchor, Document, Error, Metadata, Omitted, OmittedKind, PriceSource, Product, Provenance, Source, Variant,
 };
 pub use document::{replace_front_matter_fields, split_front_matter};
-pub use html::{Element, Origin, Page, Refresh, Selector, SelectorError};
+pub use html::{Element, Origin, Page, Refresh, Selector, SelectorError, StyleSheet};
 pub use metadata::product::{ProductRules, Shop};
 pub use options::{Options, Scope};
 pub use text::decode_text;

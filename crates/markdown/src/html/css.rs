@@ -9,6 +9,8 @@ mod sheet;
 mod style;
 mod values;
 
-pub(super) use cascade::Cascade;
-pub(super) use sheet::{PageClasses, StyleSheet};
+pub(super) use cascade::{Cascade, Usage};
+pub(super) use media::Applies;
+pub(super) use sheet::PageClasses;
+pub use sheet::StyleSheet;
 pub(super) use style::{Effects, Style};

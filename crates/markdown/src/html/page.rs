@@ -7,10 +7,13 @@ use encoding_rs::{Encoding, UTF_8};
 use url::Url;
 
 use crate::document::{Error, Source};
+use crate::html::css::StyleSheet;
 use crate::html::dom::{Dom, NodeId, Syntax, Tag};
 use crate::html::encoding::declared_in_meta;
+use crate::html::generated;
 use crate::html::origin::Origin;
 use crate::html::selector::Selector;
+use crate::html::style_sheets::{self, StyleSheets};
 use crate::html::visibility::{self, Visibility};
 use crate::text::decode;
 use crate::text::{push_squeezed, squeeze};
@@ -34,6 +37,7 @@ pub struct Page {
     pub(crate) base: Option<Url>,
     /// A browser writes the query of a link in the page's own encoding.
     encoding: &'static Encoding,
+    sheets: StyleSheets,
 }
 
 /// A `<meta http-equiv="refresh">` that names a URL.
@@ -77,11 +81,45 @@ impl Page {
         Ok(Page::new(dom, url, origin, encoding.unwrap_or(UTF_8)))
     }
 
-    fn new(dom: Dom, url: Option<&Url>, origin: Origin, encoding: &'static Encoding) -> Page {
+    fn new(mut dom: Dom, url: Option<&Url>, origin: Origin, encoding: &'static Encoding) -> Page {
         let declared = dom.all(Tag::Base).find_map(|base| dom.attr(base, "href"));
         let declared = declared.and_then(|href| Url::options().base_url(url).parse(href).ok());
         let base = declared.filter(|base| is_web(base) && base.as_str().len() <= MAX_URL_BYTES).or(url.cloned());
-        Page { visibility: visibility::compute(&dom, origin), dom, origin, url: url.cloned(), base, encoding }
+        let has_styles = origin == Origin::Http && dom.all(Tag::Style).next().is_some();
+        let classes = if has_styles { style_sheets::classes(&dom) } else { Default::default() };
+        let sheets =
+            if origin == Origin::Http { StyleSheets::find(&dom, base.as_ref(), &classes) } else { Default::default() };
+        let (mut visibility, drawn) =
+            visibility::compute(&dom, origin, sheets.cascade(&dom, &classes, &|_| None, true));
+        drop(classes);
+        generated::apply(&mut dom, &mut visibility, &drawn);
+        Page { dom, origin, visibility, url: url.cloned(), base, encoding, sheets }
+    }
+
+    /// The style sheets that the page links or imports, in order. A snapshot has none: the browser applied them.
+    pub fn style_sheet_urls(&self) -> Vec<Url> {
+        self.sheets.urls()
+    }
+
+    /// Works out again what is visible, now with the linked sheets. `linked` gives the sheet for a URL of
+    /// [`Page::style_sheet_urls`] or of [`StyleSheet::imports`], or `None` if it could not be fetched.
+    pub fn apply_style_sheets<'s>(&mut self, linked: impl Fn(&Url) -> Option<&'s StyleSheet>) {
+        if !self.sheets.urls().iter().any(|url| linked(url).is_some()) {
+            return;
+        }
+        self.dom.restore_text();
+        let (dom, classes) = (&self.dom, style_sheets::classes(&self.dom));
+        let compute =
+            |can_hide| visibility::compute(dom, self.origin, self.sheets.cascade(dom, &classes, &linked, can_hide));
+        let mut styled = compute(true);
+        // Sheets that hide most of the prose are waiting for a script, in a way that we did not recognise.
+        let (before, after) = (visible_prose(dom, &self.visibility), visible_prose(dom, &styled.0));
+        if after < before / 3 && before - after > 1000 {
+            styled = compute(false);
+        }
+        drop(classes);
+        self.visibility = styled.0;
+        generated::apply(&mut self.dom, &mut self.visibility, &styled.1);
     }
 
     /// The page's first valid refresh, if it names a URL. One inside `noscript` does not count.
@@ -177,6 +215,12 @@ impl Page {
         out.truncate(out.trim_end().len());
         out
     }
+}
+
+/// The bytes of visible text that is long enough to be a sentence and not a label.
+fn visible_prose(dom: &Dom, visibility: &[Visibility]) -> usize {
+    let visible = (0..dom.len()).filter(|&node| !visibility[node].contains(Visibility::HIDDEN));
+    visible.map(|node| dom.text(node).trim_ascii().len()).filter(|&bytes| bytes >= 60).sum()
 }
 
 pub(crate) fn is_web(url: &Url) -> bool {

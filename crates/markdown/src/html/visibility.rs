@@ -9,5 +9,5 @@ mod exceptions;
 mod flags;
 mod screen_readers;
 
-pub(super) use compute::compute;
+pub(super) use compute::{Drawn, compute};
 pub(crate) use flags::Visibility;

@@ -15,7 +15,7 @@ pub fn decode_text<'a>(bytes: &'a [u8], source: Source) -> Cow<'a, str> {
     encoding_of(bytes, source, || None).decode_with_bom_removal(bytes).0
 }
 
-/// The encoding of `bytes`. `in_markup` gives the charset that an HTML page declares in a `meta` tag.
+/// The encoding of `bytes`. `in_markup` gives the charset of a page's `meta` tag or a style sheet's `@charset`.
 pub(crate) fn encoding_of(
     bytes: &[u8],
     source: Source,

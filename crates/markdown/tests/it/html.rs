@@ -13,6 +13,7 @@ mod records;
 mod recovered;
 mod rendering;
 mod round_trip;
+mod style_sheets;
 
 use hermes_markdown::{Document, Options, Page, Scope};
 use url::Url;

@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use selectors::matching::{SelectorCaches, matches_selector};
 use selectors::parser::{Component, Selector};
 
-use super::engine::{Candidate, Css, MAX_STEPS, matching_context};
+use super::engine::{Candidate, Css, MAX_STEPS, Pseudo, matching_context};
+use super::media::Applies;
 use super::sheet::{PageClasses, Rule, StyleSheet};
 use super::style::{Effects, Style};
 use crate::html::dom::{Dom, NodeId};
@@ -44,19 +45,43 @@ impl<'a> Key<'a> {
 }
 
 /// Adds the keys of a selector's subject: the first class or id, else those inside `:is()`, else the tag.
-fn subject_keys<'a>(selector: &'a Selector<Css>, keys: &mut Vec<Key<'a>>) {
+fn subject_keys<'a>(selector: &'a Selector<Css>, offset: usize, keys: &mut Vec<Key<'a>>) {
     let mut tag = Key::Any;
-    for component in selector.iter() {
+    for component in selector.iter_from(offset) {
         match (component, Key::of(component)) {
             (_, Some(key)) if key.is_name() => return keys.push(key),
             (_, Some(key)) => tag = key,
             (Component::Is(list) | Component::Where(list), _) if keys.len() + list.len() <= MAX_KEYS_PER_RULE => {
-                return list.slice().iter().for_each(|inner| subject_keys(inner, keys));
+                return list.slice().iter().for_each(|inner| subject_keys(inner, 0, keys));
             }
             _ => {}
         }
     }
     keys.push(tag);
+}
+
+/// Where the element's own selector starts: after the pseudo-element and its combinator, if there is one.
+fn subject_offset(rule: &Rule) -> usize {
+    if rule.pseudo.is_some() { 2 } else { 0 }
+}
+
+/// The first class or id to the left of a subject that has none.
+fn nearest_name(selector: &Selector<Css>) -> Option<Key<'_>> {
+    selector.iter_raw_match_order().filter_map(Key::of).find(|key| key.is_name())
+}
+
+/// The ways of hiding that a rule would undo if it applied.
+fn revealed_by(rule: &Rule) -> Effects {
+    if rule.pseudo.is_some() { Effects::empty() } else { rule.style.off & Effects::HIDING }
+}
+
+/// How a page uses a style sheet.
+#[derive(Clone, Copy)]
+pub(crate) struct Usage {
+    pub(crate) scope: u16,
+    pub(crate) applies: Applies,
+    /// When false, the rules that hide text are left out.
+    pub(crate) can_hide: bool,
 }
 
 /// A Bloom filter of keys. It saves most rules the walk up an element's ancestors.
@@ -66,6 +91,10 @@ struct KeyFilter([u64; 4]);
 impl KeyFilter {
     fn insert(&mut self, bit: u8) {
         self.0[usize::from(bit / 64)] |= 1 << (bit % 64);
+    }
+
+    fn contains(self, bit: u8) -> bool {
+        self.0[usize::from(bit / 64)] & 1 << (bit % 64) != 0
     }
 
     fn covers(self, other: KeyFilter) -> bool {
@@ -89,6 +118,8 @@ struct Bucket<'a> {
     entries: Vec<Entry<'a>>,
     /// The ways of hiding that a rule for this key undoes in some other state of the page.
     revealed: Effects,
+    /// The same, but only inside an element that has the key with this bit.
+    revealed_inside: Vec<(u8, Effects)>,
 }
 
 pub(crate) struct Cascade<'a> {
@@ -111,29 +142,42 @@ impl<'a> Cascade<'a> {
     }
 
     /// Adds a sheet that comes after those added so far.
-    pub(crate) fn add(&mut self, sheet: &'a StyleSheet, scope: u16, classes: &PageClasses) {
-        self.scope = scope;
+    pub(crate) fn add(&mut self, sheet: &'a StyleSheet, usage: Usage, classes: &PageClasses) {
+        self.scope = usage.scope;
         let is_absent = |key: Key| matches!(key, Key::Class(class) if !classes.contains(class));
         let mut keys = Vec::new();
         for rule in &sheet.rules {
             keys.clear();
-            subject_keys(&rule.selector, &mut keys);
+            subject_keys(&rule.selector, subject_offset(rule), &mut keys);
             keys.retain(|&key| !is_absent(key));
             if keys.is_empty() {
                 continue;
             }
             self.count += 1;
-            let can_match =
-                !rule.is_conditional && !rule.selector.iter_raw_match_order().filter_map(Key::of).any(is_absent);
+            let can_match = !rule.is_conditional
+                && usage.applies == Applies::Always
+                && (usage.can_hide || !rule.style.on.intersects(Effects::HIDING))
+                && !rule.selector.iter_raw_match_order().filter_map(Key::of).any(is_absent);
             let rank = (rule.layer, rule.selector.specificity(), self.count);
             let entry = can_match.then(|| Entry { rule, needs: self.needs(&rule.selector), rank });
+            let revealed = revealed_by(rule);
             for &key in &keys {
                 let entries = &mut self.bucket(key).entries;
                 match entry.filter(|_| entries.len() < MAX_RULES_PER_KEY) {
                     Some(entry) => entries.push(entry),
+                    None if revealed.is_empty() => {}
                     // `.open .panel` and `.panel.open` are states that a script enters.
-                    None if key.is_name() => self.bucket(key).revealed |= rule.style.off & Effects::HIDING,
-                    None => {}
+                    None if key.is_name() => self.bucket(key).revealed |= revealed,
+                    // So is `.panel.open > div`, but it says nothing of any other `div`.
+                    None => {
+                        if let Some(outer) = nearest_name(&rule.selector).filter(|&outer| !is_absent(outer)) {
+                            let bit = self.bucket(outer).bit;
+                            let inside = &mut self.bucket(key).revealed_inside;
+                            if inside.len() < MAX_RULES_PER_KEY {
+                                inside.push((bit, revealed));
+                            }
+                        }
+                    }
                 }
             }
         }
@@ -161,6 +205,7 @@ impl<'a> Cascade<'a> {
     pub(crate) fn style(&mut self, node: NodeId, id: Option<&'a str>) -> (Style, Effects) {
         let dom = self.dom;
         let (mut style, mut revealed) = (Style::default(), Effects::empty());
+        self.matched.clear();
         if self.count == 0 || self.steps.get() > MAX_STEPS {
             return (style, revealed);
         }
@@ -172,6 +217,13 @@ impl<'a> Cascade<'a> {
             if let Some(bucket) = self.buckets.get(&(dom.scope(node), key)) {
                 revealed |= bucket.revealed;
                 filter.insert(bucket.bit);
+                self.steps.set(self.steps.get() + bucket.revealed_inside.len());
+                revealed |= bucket
+                    .revealed_inside
+                    .iter()
+                    .filter(|inside| filter.contains(inside.0))
+                    .map(|inside| inside.1)
+                    .collect::<Effects>();
                 if !bucket.entries.is_empty() {
                     lists.push((&bucket.entries, key.is_name()));
                 }
@@ -181,22 +233,39 @@ impl<'a> Cascade<'a> {
 
         let element = Candidate { dom, node, steps: &self.steps };
         let mut context = matching_context(&mut self.caches);
-        self.matched.clear();
         for (entries, can_reveal) in lists {
             for entry in entries.iter().take_while(|_| element.spend(1)) {
-                if filter.covers(entry.needs) && matches_selector(&entry.rule.selector, 0, None, element, &mut context)
+                if filter.covers(entry.needs)
+                    && matches_selector(&entry.rule.selector, subject_offset(entry.rule), None, element, &mut context)
                 {
                     self.matched.push(*entry);
                 } else if can_reveal {
-                    revealed |= entry.rule.style.off & Effects::HIDING;
+                    revealed |= revealed_by(entry.rule);
                 }
             }
         }
         // Once the budget is spent a `:not()` can match wrongly, so only inline styles count from here on.
         if element.spend(0) {
             self.matched.sort_unstable_by_key(|entry| entry.rank);
-            self.matched.iter().for_each(|entry| style.cascade(entry.rule.style));
+            let own = self.matched.iter().filter(|entry| entry.rule.pseudo.is_none());
+            own.for_each(|entry| style.cascade(entry.rule.style));
         }
         (style, revealed)
+    }
+
+    /// The text that `::before` or `::after` draws for the element last passed to [`Cascade::style`].
+    pub(crate) fn content(&self, node: NodeId, pseudo: Pseudo) -> Option<String> {
+        let (mut style, mut content) = (Style::default(), None);
+        for entry in self.matched.iter().filter(|entry| entry.rule.pseudo == Some(pseudo)) {
+            style.cascade(entry.rule.style);
+            content = entry.rule.content.as_deref().or(content);
+        }
+        let hides = Effects::DISPLAY_NONE | Effects::INVISIBLE | Effects::TRANSPARENT;
+        let content = content.filter(|_| !style.on.intersects(hides))?;
+        let mut text = content.text.clone();
+        if let Some((name, offset)) = &content.attribute {
+            text.insert_str(*offset, self.dom.attr(node, name).filter(|value| value.len() <= 32)?);
+        }
+        Some(text).filter(|text| !text.is_empty())
     }
 }

@@ -9,10 +9,17 @@ const NARROWEST: f32 = 320.0;
 const WIDEST: f32 = 2560.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Applies {
+pub(crate) enum Applies {
     Always,
     Sometimes,
     Never,
+}
+
+impl Applies {
+    /// Evaluates a `media` attribute.
+    pub(crate) fn for_media(queries: &str) -> Applies {
+        query_list(&mut Parser::new(queries))
+    }
 }
 
 pub(super) fn query_list(input: &mut Parser) -> Applies {

@@ -6,13 +6,17 @@ use cssparser::{
     AtRuleParser, CowRcStr, DeclarationParser, ParseError, Parser, ParserState, QualifiedRuleParser,
     RuleBodyItemParser, RuleBodyParser, StyleSheetParser, Token, match_ignore_ascii_case,
 };
+use encoding_rs::Encoding;
 use foldhash::HashSet;
 use selectors::parser::{self, Component, ParseRelative, Selector, SelectorList, SelectorParseErrorKind};
+use url::Url;
 
 use super::engine::{Css, Pseudo, State};
 use super::media::{self, Applies};
-use super::style::{Declarations, Style};
-use crate::text::mentions;
+use super::style::{Declarations, Effects, Style};
+use super::values::Content;
+use crate::text::decode::encoding_of;
+use crate::text::{Source, is_private_use, mentions};
 
 /// Parsing and matching recurse on nested blocks and on a selector's combinators.
 const MAX_NESTING: u8 = 8;
@@ -20,6 +24,7 @@ const MAX_COMPONENTS: usize = 64;
 /// Further rules of one sheet are ignored.
 const MAX_RULES: usize = 50_000;
 const MAX_LAYERS: usize = 64;
+const MAX_IMPORTS: usize = 16;
 
 /// The class names that occur in a page.
 pub(crate) type PageClasses<'a> = HashSet<&'a str>;
@@ -27,37 +32,59 @@ pub(crate) type PageClasses<'a> = HashSet<&'a str>;
 #[derive(Debug)]
 pub(super) struct Rule {
     pub(super) selector: Selector<Css>,
+    /// The rule is for `::before` or `::after`, not for the element itself.
+    pub(super) pseudo: Option<Pseudo>,
     pub(super) style: Style,
+    pub(super) content: Option<Box<Content>>,
     /// The rule depends on the screen, or on a state that a reader or a script can change.
     pub(super) is_conditional: bool,
     /// The rank of its `@layer`. A rule outside any layer has the highest.
     pub(super) layer: u8,
 }
 
-/// A parsed style sheet.
+/// A parsed style sheet. It does not depend on any page, so all pages of a site can share it.
 #[derive(Debug, Default)]
 pub struct StyleSheet {
     pub(super) rules: Vec<Rule>,
     layers: Vec<String>,
+    imports: Vec<Url>,
 }
 
 impl StyleSheet {
-    /// Parses a `style` element. Most rules in one are for the site's other pages, so a rule whose subject needs a
-    /// class that is not in `classes` is skipped unread.
-    pub(crate) fn embedded(css: &str, media: &str, classes: &PageClasses) -> StyleSheet {
-        StyleSheet::read(css, media::query_list(&mut Parser::new(media)), Some(classes))
+    /// Parses a linked style sheet. `source.url` is the URL that it was served from, after redirects.
+    pub fn parse(bytes: &[u8], source: Source) -> StyleSheet {
+        let declared = || {
+            let label = bytes.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()?;
+            Encoding::for_label_no_replacement(label)
+        };
+        StyleSheet::read(&encoding_of(bytes, source, declared).decode_with_bom_removal(bytes).0, source.url, None)
     }
 
-    fn read(css: &str, applies: Applies, classes: Option<&PageClasses>) -> StyleSheet {
+    /// The sheets that this one imports. They apply before its own rules.
+    pub fn imports(&self) -> &[Url] {
+        &self.imports
+    }
+
+    /// About how much memory the sheet takes, for the weight of a cache entry.
+    pub fn size_in_bytes(&self) -> usize {
+        let rule = |rule: &Rule| size_of::<Rule>() + rule.selector.len() * (size_of::<Component<Css>>() + 24);
+        let imports = self.imports.iter().map(|url| url.as_str().len());
+        size_of::<StyleSheet>() + self.rules.iter().map(rule).chain(imports).sum::<usize>()
+    }
+
+    /// Parses a `style` element. Most rules in one are for the site's other pages, so a rule whose subject needs a
+    /// class that is not in `classes` is skipped unread.
+    pub(crate) fn embedded(css: &str, base: Option<&Url>, classes: &PageClasses) -> StyleSheet {
+        StyleSheet::read(css, base, Some(classes))
+    }
+
+    fn read(css: &str, base: Option<&Url>, classes: Option<&PageClasses>) -> StyleSheet {
         let mut sheet = StyleSheet::default();
-        if applies != Applies::Never {
-            let context = Context { css, classes, applies, layer: u8::MAX, selectors: None };
-            let mut input = Parser::new(css);
-            input.set_nested_block_limit(MAX_NESTING);
-            let mut rules =
-                RuleParser { sheet: &mut sheet, context, declarations: Default::default(), has_rules: true };
-            StyleSheetParser::new(&mut input, &mut rules).for_each(drop);
-        }
+        let context = Context { css, base, classes, applies: Applies::Always, layer: u8::MAX, selectors: None };
+        let mut input = Parser::new(css);
+        input.set_nested_block_limit(MAX_NESTING);
+        let mut rules = RuleParser { sheet: &mut sheet, context, declarations: Default::default(), has_rules: true };
+        StyleSheetParser::new(&mut input, &mut rules).for_each(drop);
         sheet
     }
 
@@ -74,6 +101,7 @@ impl StyleSheet {
 #[derive(Clone, Copy)]
 struct Context<'a> {
     css: &'a str,
+    base: Option<&'a Url>,
     classes: Option<&'a PageClasses<'a>>,
     applies: Applies,
     layer: u8,
@@ -119,7 +147,9 @@ fn depends_on_state(selector: &Selector<Css>, is_negated: bool) -> bool {
             Component::NonTSPseudoClass(_) | Component::Has(_) | Component::NthOf(_) => true,
             // `li:nth-child(n + 6)` and `.panel:not(:first-child)` hide what a "show more" button or a tab brings up.
             Component::Nth(nth) => is_negated || nth.an_plus_b.0 != 0,
-            Component::Class(name) => is_negated && mentions(&name.0, STATES),
+            Component::Class(name) if is_negated => mentions(&name.0, STATES),
+            // A script removes these classes as soon as it runs.
+            Component::Class(name) => matches!(name.0.as_str(), "no-js" | "nojs" | "no_js" | "preload" | "is-loading"),
             Component::AttributeInNoNamespace { local_name, .. }
             | Component::AttributeInNoNamespaceExists { local_name, .. } => mentions(&local_name.0, STATES),
             Component::Negation(list) => any(list, true),
@@ -162,17 +192,26 @@ fn read_block(sheet: &mut StyleSheet, context: Context, has_rules: bool, input: 
     let mut block = RuleParser { sheet: &mut *sheet, context, declarations: Default::default(), has_rules };
     RuleBodyParser::<_, (), ()>::new(input, &mut block).for_each(drop);
     let style = block.declarations.style();
-    if (style.on | style.off).is_empty() || sheet.rules.len() >= MAX_RULES {
+    // An icon font's glyph means nothing without the font.
+    let content = block.declarations.content.filter(|content| !content.text.contains(is_private_use)).map(Box::new);
+    if ((style.on | style.off).is_empty() && content.is_none()) || sheet.rules.len() >= MAX_RULES {
         return;
     }
     let Some((list, states)) = context.selectors.and_then(Selectors::parsed) else { return };
-    let rules = list.slice().iter().zip(states).filter(|(selector, _)| !selector.has_pseudo_element());
-    let rules = rules.take(MAX_RULES - sheet.rules.len()).map(|(selector, &depends_on_state)| Rule {
-        selector: selector.clone(),
-        style,
-        is_conditional: depends_on_state || context.applies != Applies::Always,
-        layer: context.layer,
-    });
+    let draws = content.is_some() || (style.on | style.off).contains(Effects::DISPLAY_NONE);
+    let rule = |(selector, &depends_on_state): (&Selector<Css>, &bool)| {
+        let is_conditional = depends_on_state || context.applies != Applies::Always;
+        let pseudo = match selector.iter_raw_match_order().as_slice() {
+            _ if !selector.has_pseudo_element() => None,
+            [Component::PseudoElement(pseudo), _, _, ..] if *pseudo != Pseudo::Other && draws && !is_conditional => {
+                Some(*pseudo)
+            }
+            _ => return None,
+        };
+        let content = content.clone().filter(|_| pseudo.is_some());
+        Some(Rule { selector: selector.clone(), pseudo, style, content, is_conditional, layer: context.layer })
+    };
+    let rules = list.slice().iter().zip(states).filter_map(rule).take(MAX_RULES - sheet.rules.len());
     // A block's own declarations come before the rules nested in it.
     sheet.rules.splice(start..start, rules);
 }
@@ -218,6 +257,15 @@ impl<'i> AtRuleParser<'i> for RuleParser<'_, 'i> {
             "supports" => match input.expect_ident_matching("not") {
                 Ok(()) => Applies::Sometimes,
                 Err(_) => Applies::Always,
+            },
+            "import" => {
+                let reference = input.expect_url_or_string()?;
+                let url = Url::options().base_url(self.context.base).parse(&reference).ok();
+                _ = input.try_parse(|input| input.expect_function_matching("layer"));
+                if media::query_list(input) == Applies::Always && self.sheet.imports.len() < MAX_IMPORTS {
+                    self.sheet.imports.extend(url.filter(|url| matches!(url.scheme(), "http" | "https")));
+                }
+                Applies::Never
             },
             "container" | "scope" => Applies::Sometimes,
             "layer" => {

@@ -6,7 +6,7 @@ use cssparser::{
     RuleBodyItemParser, RuleBodyParser, Token, match_ignore_ascii_case,
 };
 
-use super::values::{self, Colour, arguments, has_keyword, number, pixels};
+use super::values::{self, Colour, Content, arguments, has_keyword, number, pixels};
 
 bitflags! {
     /// Each effect is set or cleared by its own properties, so the cascade can treat every bit separately.
@@ -45,6 +45,10 @@ bitflags! {
         const FLEX_GROW = 1 << 25;
         const FLEX_BASIS = 1 << 26;
         const TABLE_CELL = 1 << 27;
+        const MONOSPACE = 1 << 28;
+        const LETTERED = 1 << 29;
+        const ROMAN = 1 << 30;
+        const CAPITALS = 1 << 31;
     }
 }
 
@@ -90,6 +94,7 @@ pub(super) struct Declarations<'i> {
     background: Option<Colour>,
     /// A shadow, an outline or a background image can show text that has no colour of its own.
     is_painted: bool,
+    pub(super) content: Option<Content>,
     tokens: Vec<Token<'i>>,
 }
 
@@ -122,7 +127,21 @@ impl<'i> Declarations<'i> {
             },
             "visibility" | "content-visibility" => set(Effects::INVISIBLE, is(&["hidden", "collapse"])),
             "opacity" => set(Effects::TRANSPARENT, number(first).is_some_and(|opacity| opacity <= 0.05)),
-            "font-size" | "font" => set(Effects::TINY_FONT, at_most(2.0)),
+            "font-size" => set(Effects::TINY_FONT, at_most(2.0)),
+            "font" | "font-family" => {
+                if name.len() == "font".len() {
+                    set(Effects::TINY_FONT, at_most(2.0));
+                }
+                if has_keyword(value, &["monospace", "ui-monospace", "consolas", "menlo", "courier"]) {
+                    set(Effects::MONOSPACE, true);
+                }
+            },
+            "list-style" | "list-style-type" => {
+                set(Effects::LETTERED, has_keyword(value, &["lower-alpha", "lower-latin", "upper-alpha", "upper-latin"]));
+                set(Effects::ROMAN, has_keyword(value, &["lower-roman", "upper-roman"]));
+                set(Effects::CAPITALS, has_keyword(value, &["upper-alpha", "upper-latin", "upper-roman"]));
+            },
+            "content" => self.content = Some(Content::read(value)),
             "left" | "top" => if at_most(-999.0) || !was_off_screen {
                 set(Effects::OFF_SCREEN, at_most(-999.0));
             },

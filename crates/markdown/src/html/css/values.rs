@@ -103,3 +103,35 @@ pub(super) fn colour(value: &[Token]) -> Option<Colour> {
     };
     if alpha <= 0.0 { Some(Colour::Transparent) } else { (alpha >= 1.0).then_some(Colour::Opaque(red, green, blue)) }
 }
+
+/// The text that a `::before` or `::after` rule draws.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Content {
+    pub(super) text: String,
+    /// An attribute whose value goes into the text, and the offset at which it goes.
+    pub(super) attribute: Option<(String, usize)>,
+}
+
+impl Content {
+    /// Counters, quotes and images give no text.
+    pub(super) fn read(value: &[Token]) -> Content {
+        const MAX_BYTES: usize = 32;
+        let mut content = Content::default();
+        let mut rest = value;
+        loop {
+            rest = match (rest, arguments(rest, "attr")) {
+                // What follows the slash is for screen readers.
+                ([] | [Token::Delim('/'), ..], _) => return content,
+                ([Token::QuotedString(text), rest @ ..], _) if content.text.len() + text.len() <= MAX_BYTES => {
+                    content.text.push_str(text);
+                    rest
+                }
+                (_, Some([Token::Ident(name), rest @ ..])) if name.len() <= MAX_BYTES => {
+                    content.attribute = Some((name.to_ascii_lowercase(), content.text.len()));
+                    rest
+                }
+                _ => return Content::default(),
+            };
+        }
+    }
+}

@@ -308,7 +308,9 @@ fn flatten(mut tree: Tree) -> Result<Dom, Error> {
         }
         (current, previous) = (linked.first, 0);
         while current == 0 {
-            let Some((finished, id)) = open.pop() else { return Ok(Dom { nodes, strings: tree.strings }) };
+            let Some((finished, id)) = open.pop() else {
+                return Ok(Dom { nodes, strings: tree.strings, replaced: Vec::new() });
+            };
             nodes[id as usize].end = nodes.len() as u32;
             (current, previous) = (tree.node(finished).next, id);
         }

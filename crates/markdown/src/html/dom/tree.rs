@@ -78,6 +78,8 @@ pub(super) struct Node {
 pub(crate) struct Dom {
     pub(super) nodes: Vec<Node>,
     pub(super) strings: Strings,
+    /// The text nodes that [`Dom::replace_text`] changed, with what they held before.
+    pub(super) replaced: Vec<(NodeId, Span)>,
 }
 
 impl Dom {
@@ -157,6 +159,18 @@ impl Dom {
     pub(crate) fn text(&self, node: NodeId) -> &str {
         let node = &self.nodes[node];
         if node.tag == Tag::Text { self.strings.get(node.data) } else { "" }
+    }
+
+    pub(crate) fn replace_text(&mut self, node: NodeId, text: &str) {
+        let old = std::mem::replace(&mut self.nodes[node].data, self.strings.push(text));
+        self.replaced.push((node, old));
+    }
+
+    /// Undoes every [`Dom::replace_text`].
+    pub(crate) fn restore_text(&mut self) {
+        while let Some((node, old)) = self.replaced.pop() {
+            self.nodes[node].data = old;
+        }
     }
 
     /// The text of an element that holds nothing else, such as a script.

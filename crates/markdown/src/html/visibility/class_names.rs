@@ -28,7 +28,12 @@ pub(super) fn usual_meaning(class: &str) -> Visibility {
         "sup" | "superscript" | "align-super" => Visibility::RAISED,
         "subscript" | "align-sub" => Visibility::LOWERED,
         "block" | "d-block" | "flex" | "d-flex" => Visibility::BLOCK,
-        "whitespace-pre-wrap" | "whitespace-pre-line" => Visibility::KEEPS_LINES,
+        "whitespace-pre" | "whitespace-pre-wrap" | "whitespace-pre-line" => Visibility::KEEPS_LINES,
+        "font-mono" | "font-monospace" | "text-monospace" => Visibility::MONOSPACE,
+        "loweralpha" | "lower-alpha" | "lower-latin" => Visibility::LETTERED,
+        "upperalpha" | "upper-alpha" | "upper-latin" => Visibility::LETTERED | Visibility::CAPITALS,
+        "lowerroman" | "lower-roman" => Visibility::ROMAN,
+        "upperroman" | "upper-roman" => Visibility::ROMAN | Visibility::CAPITALS,
         _ => Visibility::empty(),
     }
 }

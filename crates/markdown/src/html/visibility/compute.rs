@@ -3,16 +3,21 @@
 use super::exceptions::Exceptions;
 use super::flags::Visibility;
 use super::{class_names, screen_readers};
-use crate::html::css::{Cascade, Effects, PageClasses, Style, StyleSheet};
+use crate::html::css::engine::Pseudo;
+use crate::html::css::{Cascade, Effects, Style};
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::origin::Origin;
 
 /// The effects that carry over to an element's visibility as they are.
-const COPIED: [(Effects, Visibility); 4] = [
+const COPIED: [(Effects, Visibility); 8] = [
     (Effects::STRUCK, Visibility::STRUCK),
     (Effects::BLOCK, Visibility::BLOCK),
     (Effects::RAISED, Visibility::RAISED),
     (Effects::LOWERED, Visibility::LOWERED),
+    (Effects::MONOSPACE, Visibility::MONOSPACE),
+    (Effects::LETTERED, Visibility::LETTERED),
+    (Effects::ROMAN, Visibility::ROMAN),
+    (Effects::CAPITALS, Visibility::CAPITALS),
 ];
 /// The effects that hide an element's text until a descendant undoes them.
 const UNSEEN_TEXT: [(Effects, Visibility); 3] = [
@@ -21,23 +26,23 @@ const UNSEEN_TEXT: [(Effects, Visibility); 3] = [
     (Effects::TRANSPARENT_TEXT, Visibility::TRANSPARENT_TEXT),
 ];
 
-pub(crate) fn compute(dom: &Dom, origin: Origin) -> Vec<Visibility> {
-    let applies = |&style: &NodeId| !matches!(dom.tag(dom.parent(style)), Tag::Noscript | Tag::Template);
-    let styles: Vec<NodeId> =
-        if origin == Origin::Http { dom.all(Tag::Style).filter(applies).collect() } else { vec![] };
-    let classes: PageClasses = if styles.is_empty() {
-        Default::default()
-    } else {
-        (0..dom.len()).flat_map(|node| dom.classes(node)).collect()
-    };
-    let parse =
-        |&style: &NodeId| StyleSheet::embedded(dom.raw_text(style), dom.attr(style, "media").unwrap_or(""), &classes);
-    let sheets: Vec<StyleSheet> = styles.iter().map(parse).collect();
-    let mut cascade = Cascade::new(dom);
-    sheets.iter().zip(&styles).for_each(|(sheet, &style)| cascade.add(sheet, dom.scope(style), &classes));
+/// The text that `::before` or `::after` draws in an element.
+pub(crate) struct Drawn {
+    pub(crate) node: NodeId,
+    pub(crate) pseudo: Pseudo,
+    pub(crate) text: String,
+}
 
+pub(crate) fn compute<'a>(dom: &'a Dom, origin: Origin, cascade: Cascade<'a>) -> (Vec<Visibility>, Vec<Drawn>) {
     let is_snapshot = origin == Origin::Snapshot;
-    let mut pass = Pass { dom, is_snapshot, cascade, exceptions: Exceptions::new(dom), undone: Effects::empty() };
+    let mut pass = Pass {
+        dom,
+        is_snapshot,
+        cascade,
+        exceptions: Exceptions::new(dom),
+        undone: Effects::empty(),
+        drawn: Vec::new(),
+    };
     let mut all = vec![Visibility::empty(); dom.len()];
     let mut node = 1;
     while node < dom.len() {
@@ -60,7 +65,7 @@ pub(crate) fn compute(dom: &Dom, origin: Origin) -> Vec<Visibility> {
         node = if hides_children { dom.end(node) } else { node + 1 };
     }
     screen_readers::prefer_plain_numbers(dom, &mut all);
-    all
+    (all, pass.drawn)
 }
 
 /// The attributes that affect visibility, read in one pass.
@@ -69,8 +74,13 @@ struct Attributes<'a> {
     id: Option<&'a str>,
     style: Option<&'a str>,
     hidden: bool,
+    is_clipped: bool,
     /// How the browser found the element to be hidden.
     in_snapshot: Effects,
+    /// What the browser found: some computed styles, and the text of `::before` and `::after`.
+    computed_style: Option<&'a str>,
+    before: Option<&'a str>,
+    after: Option<&'a str>,
     flags: Visibility,
 }
 
@@ -85,8 +95,12 @@ impl<'a> Attributes<'a> {
                 "aria-hidden" if value == "true" => found.flags |= Visibility::ARIA_HIDDEN,
                 // With a value, the element is clipped or transparent, and still has a box.
                 "data-hermes-hidden" if is_snapshot => {
+                    found.is_clipped = value == "clipped";
                     found.in_snapshot = if value.is_empty() { Effects::DISPLAY_NONE } else { Effects::TRANSPARENT };
                 }
+                "data-hermes-style" if is_snapshot => found.computed_style = Some(value),
+                "data-hermes-before" if is_snapshot => found.before = Some(value),
+                "data-hermes-after" if is_snapshot => found.after = Some(value),
                 "data-hermes-struck" if is_snapshot => found.flags |= Visibility::STRUCK,
                 _ => {}
             }
@@ -102,6 +116,7 @@ struct Pass<'a> {
     exceptions: Exceptions<'a>,
     /// The effects by which a style sheet hid the whole page. We assume that a script undoes them everywhere.
     undone: Effects,
+    drawn: Vec<Drawn>,
 }
 
 impl Pass<'_> {
@@ -115,7 +130,16 @@ impl Pass<'_> {
             style.cascade(inline);
             revealed -= inline.on;
         }
+        if let Some(computed) = attributes.computed_style {
+            style.cascade(Style::parse(computed));
+        }
+        for (pseudo, in_snapshot) in [(Pseudo::Before, attributes.before), (Pseudo::After, attributes.after)] {
+            let text = in_snapshot.map(str::to_owned).or_else(|| self.cascade.content(node, pseudo));
+            self.drawn.extend(text.map(|text| Drawn { node, pseudo, text }));
+        }
         let mut flags = (parent & Visibility::INHERITED) | attributes.flags;
+        // The items of a column stand above each other, whatever their tags are.
+        flags.set(Visibility::BLOCK, parent.contains(Visibility::FLEX_COLUMN));
         let mut is_responsive = false;
         for class in dom.classes(node) {
             flags |= class_names::usual_meaning(class);
@@ -193,6 +217,8 @@ impl Pass<'_> {
             flags | Visibility::COLLAPSED
         } else if on.contains(Effects::DISPLAY_NONE) && !is_for_screen_readers {
             flags | Visibility::HIDDEN | Visibility::DISPLAY_NONE
+        } else if attributes.is_clipped {
+            flags | Visibility::HIDDEN | Visibility::SCREEN_READER_ONLY
         } else if is_gone || on.contains(Effects::TRANSPARENT) {
             flags | Visibility::HIDDEN
         } else {

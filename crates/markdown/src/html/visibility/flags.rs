@@ -27,6 +27,14 @@ bitflags! {
         const DISPLAY_NONE = 1 << 12;
         const FLEX_ROW = 1 << 13;
         const FLEX_COLUMN = 1 << 14;
+        const MONOSPACE = 1 << 15;
+        // A list's markers are letters or Roman numerals, and may be capitals.
+        const LETTERED = 1 << 16;
+        const ROMAN = 1 << 17;
+        const CAPITALS = 1 << 18;
+        // A style sheet draws a tick or a cross in it.
+        const TICK = 1 << 19;
+        const CROSS = 1 << 20;
 
         const UNSEEN_TEXT = Self::INVISIBLE.bits() | Self::TINY_FONT.bits() | Self::TRANSPARENT_TEXT.bits();
         const INHERITED = Self::COLLAPSED.bits() | Self::KEEPS_LINES.bits() | Self::UNSEEN_TEXT.bits();
