@@ -38,7 +38,7 @@ impl Renderer<'_> {
             return None;
         }
         if page.is_web()
-            && matches!(tag, Tag::Button | Tag::Span | Tag::Div | Tag::A)
+            && matches!(tag, Tag::Button | Tag::Span | Tag::Div | Tag::A | Tag::Em)
             && controls::is_copy_button(dom, node)
         {
             return None;
@@ -340,20 +340,6 @@ impl Renderer<'_> {
         let markdown = super::math::markdown(formula, self.state.in_cell);
         if !markdown.is_empty() {
             self.out.inline.push_verbatim(&markdown, self.format());
-        }
-    }
-
-    fn code_block(&mut self, node: NodeId) {
-        let code = code::text(self.page, node);
-        self.end_block();
-        if self.state.is_flat() {
-            let format = Format { marks: self.format().marks | Marks::CODE, ..self.format() };
-            for line in code.lines() {
-                self.out.inline.push_text(line, format);
-                self.end_block();
-            }
-        } else if !code.is_empty() {
-            self.write(&super::code::fenced(self.dom, node, &code), false, self.dom.subtree(node));
         }
     }
 

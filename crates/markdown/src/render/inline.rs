@@ -132,7 +132,7 @@ impl Inline {
                 };
             }
             if end > 0 {
-                self.push(&text[..end], format);
+                self.push_exact(&text[..end], format);
             }
             let mut rest = text[end..].chars();
             text = match rest.next() {
@@ -146,10 +146,11 @@ impl Inline {
     }
 
     pub(super) fn push_verbatim(&mut self, markdown: &str, format: Format) {
-        self.push(markdown, Format { marks: (format.marks - Marks::CODE) | Marks::VERBATIM, ..format });
+        self.push_exact(markdown, Format { marks: (format.marks - Marks::CODE) | Marks::VERBATIM, ..format });
     }
 
-    fn push(&mut self, text: &str, format: Format) {
+    /// Pushes text with its spaces as they are. It must be one line.
+    pub(super) fn push_exact(&mut self, text: &str, format: Format) {
         if let Some((gap, own)) = self.gap.take()
             && let Some(last) = self.runs.last()
         {

@@ -65,6 +65,13 @@ pub(crate) fn mentions(text: &str, words: &[&str]) -> bool {
     }
 }
 
+/// Whether a class list or an id has any of `words` as a whole word, in any ASCII case. `code-line` has `line`, and
+/// `headline` does not.
+pub(crate) fn has_word(names: &str, words: &[&str]) -> bool {
+    let mut own = names.split(|c: char| !c.is_ascii_alphanumeric()).take(64);
+    own.any(|own| words.iter().any(|word| own.eq_ignore_ascii_case(word)))
+}
+
 pub(crate) const HASH_START: u64 = 0xCBF2_9CE4_8422_2325;
 
 /// One step of FNV-1a. The model's weights are indexed by these hashes, so they must never vary.

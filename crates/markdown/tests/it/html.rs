@@ -1,5 +1,6 @@
 //! HTML in, Markdown out.
 
+mod code;
 mod composed;
 mod content;
 mod hidden;

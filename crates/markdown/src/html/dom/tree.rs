@@ -195,6 +195,20 @@ impl Dom {
         self.classes(node).any(|candidate| candidate == class)
     }
 
+    pub(crate) fn has_any_class(&self, node: NodeId, classes: &[&str]) -> bool {
+        self.classes(node).any(|class| classes.contains(&class))
+    }
+
+    /// Whether the node is text that has only white space.
+    pub(crate) fn is_blank(&self, node: NodeId) -> bool {
+        self.tag(node) == Tag::Text && self.text(node).trim_ascii().is_empty()
+    }
+
+    /// The elements that follow the node under the same parent.
+    pub(crate) fn next_elements(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(self.next_element(node), |&next| self.next_element(next))
+    }
+
     /// `name` is in lower case.
     pub(crate) fn attr(&self, node: NodeId, name: &str) -> Option<&str> {
         self.strings.find(self.attribute_span(node), name).map(|value| self.strings.get(value))

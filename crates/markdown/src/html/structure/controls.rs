@@ -14,7 +14,7 @@ const COPY_WORDS: &[&str] =
 /// The whole labels that make any button a copy button.
 #[rustfmt::skip]
 const COPY_LABELS: &[&str] = &[
-    "copy", "copy code", "copied", "copied!", "copy to clipboard", "copier", "copiar", "kopieren", "复制", "复制代码",
+    "copy", "copy code", "copy item path", "copied", "copied!", "copy to clipboard", "copier", "copiar", "kopieren", "复制", "复制代码",
     "複製", "コピー", "복사", "копировать",
 ];
 
@@ -30,8 +30,10 @@ pub(crate) fn is_copy_button(dom: &Dom, node: NodeId) -> bool {
     };
     let is_label = |text: &str| text.len() <= MAX_LABEL_BYTES && COPY_LABELS.contains(&text.to_lowercase().as_str());
     let says_copy = |text: &str| text.len() <= MAX_LABEL_BYTES && mentions(text, COPY_WORDS);
-    let is_copy_button = (dom.tag(node) == Tag::Button && texts().any(is_label))
-        || (is_named_copy_button(dom, node) && texts().all(says_copy));
+    let is_button =
+        dom.tag(node) == Tag::Button || (dom.subtree(node).len() == 2 && dom.attr(node, "onclick").is_some());
+    let is_copy_button =
+        (is_button && texts().any(is_label)) || (is_named_copy_button(dom, node) && texts().all(says_copy));
     is_copy_button && !dom.subtree(node).any(|inner| matches!(dom.tag(inner), Tag::Pre | Tag::Code))
 }
 
