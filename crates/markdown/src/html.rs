@@ -9,6 +9,7 @@ mod page;
 mod selector;
 pub(crate) mod structure;
 mod style_sheets;
+pub(crate) mod tabs;
 pub(crate) mod visibility;
 
 pub use css::StyleSheet;

@@ -14,6 +14,7 @@ use crate::html::generated;
 use crate::html::origin::Origin;
 use crate::html::selector::Selector;
 use crate::html::style_sheets::{self, StyleSheets};
+use crate::html::tabs::Tabs;
 use crate::html::visibility::{self, Visibility};
 use crate::text::decode;
 use crate::text::{push_squeezed, squeeze};
@@ -38,6 +39,7 @@ pub struct Page {
     /// A browser writes the query of a link in the page's own encoding.
     encoding: &'static Encoding,
     sheets: StyleSheets,
+    pub(crate) tabs: Tabs,
 }
 
 /// A `<meta http-equiv="refresh">` that names a URL.
@@ -85,15 +87,16 @@ impl Page {
         let declared = dom.all(Tag::Base).find_map(|base| dom.attr(base, "href"));
         let declared = declared.and_then(|href| Url::options().base_url(url).parse(href).ok());
         let base = declared.filter(|base| is_web(base) && base.as_str().len() <= MAX_URL_BYTES).or(url.cloned());
+        let tabs = if origin == Origin::Generated { Tabs::default() } else { Tabs::find(&dom) };
         let has_styles = origin == Origin::Http && dom.all(Tag::Style).next().is_some();
         let classes = if has_styles { style_sheets::classes(&dom) } else { Default::default() };
         let sheets =
             if origin == Origin::Http { StyleSheets::find(&dom, base.as_ref(), &classes) } else { Default::default() };
         let (mut visibility, drawn) =
-            visibility::compute(&dom, origin, sheets.cascade(&dom, &classes, &|_| None, true));
+            visibility::compute(&dom, origin, &tabs, sheets.cascade(&dom, &classes, &|_| None, true));
         drop(classes);
         generated::apply(&mut dom, &mut visibility, &drawn);
-        Page { dom, origin, visibility, url: url.cloned(), base, encoding, sheets }
+        Page { dom, origin, visibility, url: url.cloned(), base, encoding, sheets, tabs }
     }
 
     /// The style sheets that the page links or imports, in order. A snapshot has none: the browser applied them.
@@ -109,8 +112,9 @@ impl Page {
         }
         self.dom.restore_text();
         let (dom, classes) = (&self.dom, style_sheets::classes(&self.dom));
-        let compute =
-            |can_hide| visibility::compute(dom, self.origin, self.sheets.cascade(dom, &classes, &linked, can_hide));
+        let compute = |can_hide| {
+            visibility::compute(dom, self.origin, &self.tabs, self.sheets.cascade(dom, &classes, &linked, can_hide))
+        };
         let mut styled = compute(true);
         // Sheets that hide most of the prose are waiting for a script, in a way that we did not recognise.
         let (before, after) = (visible_prose(dom, &self.visibility), visible_prose(dom, &styled.0));

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use crate::document::Anchor;
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
+use crate::html::structure::entries;
 
 /// Further anchors, and longer ids, are ignored.
 const MAX_ANCHORS: usize = 20_000;
@@ -49,7 +50,7 @@ fn bytes_of(page: &Page, node: NodeId, blocks: &[Written]) -> Option<Range<usize
     let is_title = |&outer: &NodeId| dom.tag(outer).heading_level().is_some() || dom.tag(outer) == Tag::Dt;
     // An element inside a heading or a term stands for all of it.
     let target = dom.ancestors(node).take(3).find(is_title).unwrap_or(node);
-    let nodes = dom.subtree(target);
+    let nodes = target..entries::end(page, target);
     let first = blocks.partition_point(|block| block.nodes.end <= nodes.start);
     let rest = &blocks[first..];
     match &rest[..rest.partition_point(|block| block.nodes.start < nodes.end)] {

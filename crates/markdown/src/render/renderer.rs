@@ -1,4 +1,4 @@
-//! Walks the tree once, and turns its text into blocks. `elements.rs` says what each element does on the way.
+//! Walks the tree once, and turns its text into blocks. The other files of this folder say what each element does.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -57,9 +57,10 @@ pub(super) struct State {
     pub(super) in_cell: bool,
     pub(super) in_card: bool,
     pub(super) in_code: bool,
+    pub(super) in_note_title: bool,
     /// Inside a card, the link has text, so an image in it needs no link of its own.
     pub(super) link_has_text: bool,
-    /// The heading level of the enclosing post, or 0. Headings inside it are deeper.
+    /// The heading level of the enclosing post or API entry, or 0. Headings inside it are deeper.
     pub(super) outer_level: usize,
 }
 
@@ -86,6 +87,8 @@ pub(super) struct List {
     pub(super) node: NodeId,
     /// The next item's number, and the step to the one after.
     pub(super) numbering: Option<(i64, i64)>,
+    /// Its items are written as plain blocks.
+    pub(super) is_layout: bool,
 }
 
 #[derive(Default)]
@@ -111,7 +114,19 @@ pub(super) struct Output {
     /// The label of each footnote's references and note.
     pub(super) references: HashMap<NodeId, String>,
     pub(super) notes: HashMap<NodeId, String>,
-    pub(super) task: Option<&'static str>,
+    /// What the next block of a list item starts with: a letter, a task's box, or a tick.
+    pub(super) prefix: String,
+    /// How much text had been pushed after the latest yes or no.
+    pub(super) latest_answer: Option<usize>,
+    /// The number of each shape of unnamed icon.
+    pub(super) icon_numbers: HashMap<u64, usize>,
+    /// The level of the latest heading outside any API entry or post.
+    pub(super) section_level: usize,
+    /// The list of the latest signature that was a term, and its heading level.
+    pub(super) term_level: Option<(NodeId, usize)>,
+    /// A heading that the signature after it replaces, and its level.
+    pub(super) replaced_heading: Option<(NodeId, usize)>,
+    pub(super) note_title: Option<NodeId>,
     /// A rule is written only between two blocks.
     pub(super) rule_is_due: bool,
     pub(super) title_is_written: bool,
@@ -206,12 +221,7 @@ impl Renderer<'_> {
                 }
             }
         } else if self.page.is_hidden(node) {
-            // MathJax keeps a formula's source in a script.
-            if tag == Tag::Script && !self.page.is_hidden(self.dom.parent(node)) {
-                self.formula(node);
-            } else if let Some(image) = media::noscript_image(self.page, node) {
-                self.image(image);
-            }
+            self.hidden(node);
         } else if let Some(role) = self.selection.roles.get(&node) {
             return self.enter_role(node, role);
         } else if tag == Tag::Text {
@@ -220,6 +230,31 @@ impl Renderer<'_> {
             return self.enter(node);
         }
         None
+    }
+
+    /// Writes the few hidden elements that stand for something that a reader sees.
+    fn hidden(&mut self, node: NodeId) {
+        match self.dom.tag(node) {
+            _ if self.page.is_hidden(self.dom.parent(node)) => {}
+            // MathJax keeps a formula's source in a script.
+            Tag::Script => _ = self.formula(node),
+            Tag::Input => self.hidden_input(node),
+            _ if let Some(image) = media::noscript_image(self.page, node) => self.image(image),
+            _ => _ = self.answer(node),
+        }
+    }
+
+    /// Whether a list item has opened, and has no text yet.
+    pub(super) fn is_at_item_start(&self) -> bool {
+        !self.state.is_flat() && self.out.inline.is_empty() && self.out.writer.is_at_item_start()
+    }
+
+    /// Writes an item's prefix by itself, because what follows is not a paragraph of that item.
+    pub(super) fn end_prefix(&mut self) {
+        let prefix = std::mem::take(&mut self.out.prefix);
+        if !prefix.is_empty() {
+            self.out.writer.block(prefix.trim_end(), true, MAX_BYTES);
+        }
     }
 
     pub(super) fn leave(&mut self, exit: Exit, outer: State) {
@@ -235,7 +270,7 @@ impl Renderer<'_> {
             }
             Exit::Container | Exit::List { .. } => {
                 self.end_block();
-                self.out.task = None;
+                self.out.prefix.clear();
                 if matches!(exit, Exit::List { .. }) {
                     self.out.lists.pop();
                 }
@@ -325,11 +360,10 @@ impl Renderer<'_> {
         }
         let mut text = std::mem::take(&mut self.out.scratch);
         text.clear();
-        let task = self.out.task.take();
-        match self.state.heading {
-            Some(level) => text.extend([&"######"[..level], " "]),
-            None => text.extend(task),
+        if let Some(level) = self.state.heading {
+            text.extend([&"######"[..level], " "]);
         }
+        text.push_str(&std::mem::take(&mut self.out.prefix));
         let place = if self.state.heading.is_some() { Place::Heading } else { Place::Paragraph };
         self.out.inline.finish(&mut text, place, &self.out.links, MAX_BYTES);
         let after_latest = self.out.written.last().map_or(0, |block| block.nodes.end);
@@ -342,6 +376,7 @@ impl Renderer<'_> {
         if std::mem::take(&mut self.out.rule_is_due) {
             self.out.writer.rule();
         }
+        self.end_prefix();
         let bytes = self.out.writer.block(block, is_paragraph, MAX_BYTES);
         self.out.inline_nodes = None;
         self.out.written.push(Written { nodes, bytes });

@@ -14,6 +14,7 @@ const POST_LEVEL: usize = 2;
 impl Renderer<'_> {
     /// Returns `None` when the node has been written whole.
     pub(super) fn enter_role(&mut self, node: NodeId, role: &Role) -> Option<Exit> {
+        self.tab_label(node);
         match role {
             Role::Table(rows) => {
                 self.name_value_table(node, rows);

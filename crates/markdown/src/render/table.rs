@@ -1,6 +1,8 @@
 //! Writes a data table as a grid in which every value stands under its heading.
 
-use crate::html::dom::Dom;
+use super::escape::Place;
+use super::renderer::{MAX_BYTES, Renderer, State};
+use crate::html::dom::{Dom, NodeId};
 use crate::html::structure::table::{MAX_COLUMNS, MAX_SLOTS_PER_CELL, Row, Table, is_heading_cell, is_in_head};
 
 /// A longer value is not repeated in the rows that it spans.
@@ -8,12 +10,46 @@ const MAX_REPEATED_BYTES: usize = 400;
 /// Nor is one longer than this in the columns that it spans.
 const MAX_SPREAD_BYTES: usize = 60;
 
+impl Renderer<'_> {
+    pub(super) fn table(&mut self, node: NodeId, mut table: Table) {
+        self.end_block();
+        let outer = self.state;
+        self.state = State { in_cell: true, ..State::default() };
+        if let Some(caption) = table.caption {
+            self.walk(caption);
+            self.state.in_cell = false;
+            self.end_block();
+            self.state.in_cell = true;
+        }
+        let first = table.rows[0].node;
+        let table_nodes = table.caption.map_or(node, |caption| self.dom.end(caption))..self.dom.end(node);
+        table.rows.retain(|row| row.node == first || self.is_wanted(row.node));
+        let mut cell_text = |&cell: &NodeId| {
+            let mut text = String::new();
+            self.walk(cell);
+            if self.out.inline.is_empty() && self.page.is_web() && self.is_wanted(cell) {
+                self.empty_cell(cell);
+            }
+            self.out.inline.finish(&mut text, Place::Cell, &self.out.links, MAX_BYTES);
+            self.out.held_bytes += text.len();
+            text
+        };
+        let texts: Vec<Vec<String>> =
+            table.rows.iter().map(|row| row.cells.iter().map(&mut cell_text).collect()).collect();
+        self.state = outer;
+        let markdown = markdown(&table, self.dom, &texts, MAX_BYTES);
+        if !markdown.is_empty() {
+            self.write(&markdown, false, table_nodes);
+        }
+    }
+}
+
 fn at<'a>(row: &[Option<&'a str>], column: usize) -> &'a str {
     row.get(column).copied().flatten().unwrap_or("")
 }
 
 /// `texts` has the Markdown of each row's cells. Stops early once the result is past `max_bytes`.
-pub(super) fn markdown(table: &Table, dom: &Dom, texts: &[Vec<String>], max_bytes: usize) -> String {
+fn markdown(table: &Table, dom: &Dom, texts: &[Vec<String>], max_bytes: usize) -> String {
     let is_heading = |row: &Row, texts: &[String]| {
         let mut cells = row.cells.iter().zip(texts);
         is_in_head(dom, row)

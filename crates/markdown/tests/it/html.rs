@@ -3,8 +3,10 @@
 mod code;
 mod composed;
 mod content;
+mod fields;
 mod hidden;
 mod limits;
+mod manuals;
 mod metadata;
 mod omitted;
 mod page;

@@ -56,12 +56,35 @@ pub(crate) fn is_anchor_control(page: &Page, node: NodeId) -> bool {
     match dom.tag(node) {
         _ if !page.is_web() => false,
         Tag::A if dom.subtree(node).len() <= 8 && dom.attr(node, "href").is_some_and(|href| href.contains('#')) => {
-            let is_sign = |c: char| c.is_whitespace() || is_invisible(c) || "¶#§🔗↩↵⤴^↑\u{FE0E}\u{FE0F}".contains(c);
+            let is_sign = |c: char| c.is_whitespace() || is_invisible(c) || "¶#§◆ⓘ🔗↩↵⤴^↑\u{FE0E}\u{FE0F}".contains(c);
             dom.subtree(node).all(|inner| {
                 page.is_hidden(inner) || (dom.tag(inner) != Tag::Img && dom.text(inner).chars().all(is_sign))
-            }) || dom.attr(node, "role") == Some("doc-backlink")
+            }) || (dom.attr(node, "role") == Some("doc-backlink") && !is_label_of_note(dom, node))
         }
-        Tag::Span => matches!(dom.class(node), "mw-editsection" | "mw-cite-backlink"),
+        Tag::Span => matches!(dom.class(node), "mw-editsection" | "mw-cite-backlink" | "backrefs" | "viewcode-link"),
+        _ => false,
+    }
+}
+
+/// Whether a back link is also the label by which the text cites a note, such as `[Hale98]`.
+pub(crate) fn is_label_of_note(dom: &Dom, link: NodeId) -> bool {
+    dom.attr(link, "role") == Some("doc-backlink")
+        && dom.ancestors(link).take(2).any(|outer| dom.has_class(outer, "label"))
+}
+
+/// Whether the element is a part of a manual that its generator added: a summary that only opens a description, or a
+/// notebook's `In [1]:`.
+pub(crate) fn is_generator_control(page: &Page, node: NodeId) -> bool {
+    let dom = &page.dom;
+    match dom.tag(node) {
+        Tag::Summary => dom.has_class(node, "hideme"),
+        Tag::Div if dom.class(node).contains("rompt") && dom.subtree(node).len() <= MAX_NODES => {
+            let text = page.text_of(node, 24);
+            let number = text.trim_start_matches("In").trim_start_matches("Out").trim_start().strip_prefix('[');
+            number
+                .and_then(|number| number.strip_suffix("]:"))
+                .is_some_and(|number| !number.contains(char::is_alphabetic))
+        }
         _ => false,
     }
 }

@@ -23,6 +23,7 @@ pub(crate) fn data_table(page: &Page, node: NodeId) -> Option<Table> {
     let table = match dom.tag(node) {
         Tag::Table => html_table(page, node),
         Tag::Div if matches!(dom.attr(node, "role"), Some("table" | "grid")) => aria_table(page, node)?,
+        Tag::Div => grid_table(page, node)?,
         _ => return None,
     };
     let cells = || table.rows.iter().flat_map(|row| &row.cells).copied();
@@ -59,6 +60,16 @@ fn has_column(page: &Page, cell: NodeId) -> bool {
     !page.visibility[cell].contains(Visibility::DISPLAY_NONE) && !page.is_hidden(page.dom.parent(cell))
 }
 
+/// A CSS grid whose children are its heading cells and then all other cells, row by row. Javadoc writes these.
+fn grid_table(page: &Page, root: NodeId) -> Option<Table> {
+    let dom = &page.dom;
+    let is_heading = |&cell: &NodeId| dom.has_class(cell, "table-header");
+    let columns = Some(dom.child_elements(root).take_while(is_heading).count()).filter(|&columns| columns > 1)?;
+    let cells: Vec<NodeId> = dom.child_elements(root).collect();
+    let rows = cells.chunks(columns).map(|cells| Row { node: cells[0], cells: cells.to_vec() });
+    cells.len().is_multiple_of(columns).then(|| Table { caption: None, rows: rows.collect() })
+}
+
 /// A table built of `div`s with roles. `None` if any of its text is outside a cell, and would be lost.
 fn aria_table(page: &Page, root: NodeId) -> Option<Table> {
     let dom = &page.dom;
@@ -81,7 +92,9 @@ fn aria_table(page: &Page, root: NodeId) -> Option<Table> {
 }
 
 pub(crate) fn is_heading_cell(dom: &Dom, cell: NodeId) -> bool {
-    dom.tag(cell) == Tag::Th || matches!(dom.attr(cell, "role"), Some("columnheader" | "rowheader"))
+    dom.tag(cell) == Tag::Th
+        || (dom.tag(cell) == Tag::Div && dom.has_class(cell, "table-header"))
+        || matches!(dom.attr(cell, "role"), Some("columnheader" | "rowheader"))
 }
 
 /// Whether a cell holds more than one line of a Markdown table could.

@@ -7,6 +7,7 @@ use crate::html::css::engine::Pseudo;
 use crate::html::css::{Cascade, Effects, Style};
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::origin::Origin;
+use crate::html::tabs::Tabs;
 
 /// The effects that carry over to an element's visibility as they are.
 const COPIED: [(Effects, Visibility); 8] = [
@@ -33,13 +34,18 @@ pub(crate) struct Drawn {
     pub(crate) text: String,
 }
 
-pub(crate) fn compute<'a>(dom: &'a Dom, origin: Origin, cascade: Cascade<'a>) -> (Vec<Visibility>, Vec<Drawn>) {
+pub(crate) fn compute<'a>(
+    dom: &'a Dom,
+    origin: Origin,
+    tabs: &'a Tabs,
+    cascade: Cascade<'a>,
+) -> (Vec<Visibility>, Vec<Drawn>) {
     let is_snapshot = origin == Origin::Snapshot;
     let mut pass = Pass {
         dom,
         is_snapshot,
         cascade,
-        exceptions: Exceptions::new(dom),
+        exceptions: Exceptions::new(dom, tabs),
         undone: Effects::empty(),
         drawn: Vec::new(),
     };
@@ -65,6 +71,7 @@ pub(crate) fn compute<'a>(dom: &'a Dom, origin: Origin, cascade: Cascade<'a>) ->
         node = if hides_children { dom.end(node) } else { node + 1 };
     }
     screen_readers::prefer_plain_numbers(dom, &mut all);
+    screen_readers::show_column_headings(dom, &mut all);
     (all, pass.drawn)
 }
 

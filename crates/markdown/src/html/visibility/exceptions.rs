@@ -5,12 +5,14 @@ use std::cell::{Cell, OnceCell};
 use foldhash::HashSet;
 
 use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::tabs::Tabs;
 use crate::text::mentions;
 
 #[rustfmt::skip]
 const PANEL_WORDS: &[&str] = &[
     "accordion", "collaps", "tab-pane", "tabpane", "tab_pane", "tab-content", "tabcontent", "tab_content", "tabs-", "tabs_",
     "tab-item", "-tab ", "tabitem", "tabbed", "tab-body", "toggle", "expand", "faq",
+    "annotation",
 ];
 /// These count on the hidden element itself, and not on its parent.
 #[rustfmt::skip]
@@ -29,6 +31,7 @@ const FADE_WORDS: &[&str] = &["fade", "anim", "reveal", "aos", "wow", "invisible
 
 pub(super) struct Exceptions<'a> {
     dom: &'a Dom,
+    tabs: &'a Tabs,
     /// Most pages hide little, so these are computed on first use.
     controlled: OnceCell<HashSet<&'a str>>,
     totals: OnceCell<Vec<Totals>>,
@@ -46,9 +49,10 @@ struct Totals {
 }
 
 impl<'a> Exceptions<'a> {
-    pub(super) fn new(dom: &'a Dom) -> Self {
+    pub(super) fn new(dom: &'a Dom, tabs: &'a Tabs) -> Self {
         Exceptions {
             dom,
+            tabs,
             controlled: OnceCell::new(),
             totals: OnceCell::new(),
             scripts: OnceCell::new(),
@@ -190,6 +194,7 @@ impl<'a> Exceptions<'a> {
         let is_panel = |name: &str| mentions(name, PANEL_WORDS) || mentions(name, OWN_PANEL_WORDS);
         let is_box = dom.tag(node).is_block();
         is_marked
+            || self.tabs.labels.contains_key(&node)
             || id.is_some_and(|id| self.controlled().contains(id) || id == "more" || is_panel(id))
             || is_panel(dom.class(node))
             || dom.classes(node).any(|class| matches!(class, "tab" | "more"))

@@ -1,7 +1,7 @@
 //! Finds the text for screen readers that says what the page otherwise only draws.
 
 use super::flags::Visibility;
-use crate::html::dom::{Dom, NodeId};
+use crate::html::dom::{Dom, NodeId, Tag};
 
 /// Shops draw a price in pieces, hide those from screen readers, and put the plain price beside them.
 /// The plain one is kept, but only when its digits are the ones that are drawn and it says little else.
@@ -32,6 +32,25 @@ pub(super) fn prefer_plain_numbers(dom: &Dom, flags: &mut [Visibility]) {
                 let is_hidden = dom.tag(node).is_unrendered() || flags[dom.parent(node)].contains(Visibility::HIDDEN);
                 flags[node].set(Visibility::HIDDEN, is_hidden);
             }
+        }
+    }
+}
+
+/// Shows the short column headings that are only for screen readers. Without them, values have no names.
+pub(super) fn show_column_headings(dom: &Dom, flags: &mut [Visibility]) {
+    const MAX_BYTES: usize = 40;
+    const MAX_NODES: usize = 200;
+    for node in 0..dom.len() {
+        let is_heading = matches!(dom.tag(node), Tag::Th | Tag::Thead)
+            && flags[node].contains(Visibility::HIDDEN | Visibility::SCREEN_READER_ONLY)
+            && dom.subtree(node).len() <= MAX_NODES;
+        let is_plain = |inner: NodeId| {
+            dom.text(inner).trim_ascii().len() <= MAX_BYTES
+                && !dom.tag(inner).is_unrendered()
+                && (inner == node || !dom.attrs(inner).any(|(name, _)| name.ends_with("hidden")))
+        };
+        if is_heading && dom.subtree(node).all(is_plain) {
+            flags[dom.subtree(node)].fill(Visibility::empty());
         }
     }
 }

@@ -1,41 +1,181 @@
-//! Reads the ticks and crosses that comparison tables draw as icons. Without them, yes and no are both an empty cell.
+//! Reads the ticks and crosses that pages draw as icons. Without them, an excluded feature reads as included.
 
 use crate::html::Page;
-use crate::html::dom::{NodeId, Tag};
-use crate::text::squeeze;
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::visibility::Visibility;
+use crate::text::{HASH_START, hash, mix, squeeze};
 
 const MAX_NODES: usize = 24;
-const MAX_LABEL_BYTES: usize = 24;
+const MAX_LABEL_BYTES: usize = 40;
 
-/// What the icon in a cell without text says: its label, or else the sign that its class names.
-pub(crate) fn meaning(page: &Page, cell: NodeId) -> Option<String> {
+/// The labels that say yes or no, in lower case.
+#[rustfmt::skip]
+const ANSWERS: &[&str] = &[
+    "yes", "no", "true", "false", "included", "not included", "excluded", "available", "not available", "unavailable",
+    "supported", "not supported", "unsupported", "enabled", "disabled", "pro", "con", "是", "否", "有", "无", "支持", "不支持",
+    "包含", "不包含", "はい", "いいえ", "あり", "なし", "対応", "非対応", "ja", "nein", "enthalten", "nicht enthalten", "oui", "non",
+    "inclus", "non inclus", "sí", "incluido", "no incluido", "да", "нет", "есть",
+];
+
+/// Whether the node could be an icon: it is drawn, and has no text that a reader sees.
+fn is_icon(page: &Page, node: NodeId) -> bool {
+    let dom = &page.dom;
+    match dom.tag(node) {
+        Tag::Svg | Tag::Img => true,
+        Tag::I | Tag::Span | Tag::Div | Tag::Em | Tag::Other => {
+            dom.subtree(node).len() <= MAX_NODES
+                && dom.subtree(node).all(|inner| page.is_hidden(inner) || dom.text(inner).trim().is_empty())
+                || ligature(dom, node).is_some()
+        }
+        _ => false,
+    }
+}
+
+/// The name that an icon font turns into a glyph.
+fn ligature(dom: &Dom, node: NodeId) -> Option<&str> {
+    let is_font = dom.subtree(node).len() == 2
+        && dom.classes(node).any(|class| class.starts_with("material-icons") || class.starts_with("material-symbols"));
+    is_font.then(|| dom.raw_text(node).trim())
+}
+
+/// The yes or no that an icon stands for: its words for screen readers, its label, or the sign that its name gives.
+/// `is_listed` says that it is in a list or a table, where an icon named "close" is a cross and not a button.
+pub(crate) fn answer(page: &Page, node: NodeId, is_listed: bool) -> Option<String> {
+    let dom = &page.dom;
+    let is_spoken = |node: NodeId| page.visibility[node].contains(Visibility::SCREEN_READER_ONLY | Visibility::HIDDEN);
+    if page.is_hidden(node) {
+        return spoken_text(page, node).filter(|text| is_listed && is_answer(text));
+    }
+    if !is_icon(page, node) {
+        return None;
+    }
+    let inside = || dom.subtree(node).take(MAX_NODES);
+    let beside = dom.next_element(node).into_iter().chain(dom.previous_element(node));
+    let spoken = inside().chain(beside).filter(|&other| is_spoken(other)).filter_map(|other| spoken_text(page, other));
+    let labels = || inside().filter_map(|inner| label(dom, inner));
+    let words = spoken.chain(labels()).find(|text| is_answer(text));
+    // A cross outranks a tick, as in `check check--no`.
+    let named = || {
+        inside()
+            .filter(|&inner| !page.is_hidden(inner) || dom.name(inner) == "use")
+            .filter_map(|inner| named_sign(page, inner, is_listed))
+            .max()
+    };
+    let labelled = || {
+        labels()
+            .filter_map(|label| {
+                sign(&label.to_ascii_lowercase().replace(' ', "-"), is_listed).filter(|_| label.len() <= 16)
+            })
+            .max()
+    };
+    words.or_else(|| named().or_else(labelled).map(String::from))
+}
+
+/// The sign that a list item or a cell has by its own class or style, as in `<li class="excluded">`.
+pub(crate) fn own_sign(page: &Page, node: NodeId) -> Option<char> {
+    let by_class = |class: &str| match class.strip_prefix("is-").or(class.strip_prefix("feature-")).unwrap_or(class) {
+        "yes" | "included" | "check" | "tick" | "supported" => Some('✓'),
+        "no" | "excluded" | "not-included" | "cross" | "unsupported" | "not-supported" | "unavailable"
+        | "not-available" => Some('✗'),
+        _ => None,
+    };
+    page.dom.classes(node).take(16).filter_map(by_class).chain(drawn_sign(page, node)).max()
+}
+
+pub(crate) fn drawn_sign(page: &Page, node: NodeId) -> Option<char> {
+    let flags = page.visibility[node];
+    if flags.contains(Visibility::CROSS) { Some('✗') } else { flags.contains(Visibility::TICK).then_some('✓') }
+}
+
+/// What a cell without text shows.
+pub(crate) enum Cell {
+    Named(String),
+    /// An icon with no name. Icons of the same shape have the same hash.
+    Shape(u64),
+}
+
+pub(crate) fn in_empty_cell(page: &Page, cell: NodeId) -> Option<Cell> {
     let dom = &page.dom;
     let inside = || dom.subtree(cell).skip(1).take(MAX_NODES);
-    let is_drawn =
-        |&node: &NodeId| !page.is_hidden(node) && matches!(dom.tag(node), Tag::Svg | Tag::I | Tag::Span | Tag::Div);
     if inside().any(|node| matches!(dom.tag(node), Tag::A | Tag::Button | Tag::Input)) {
         return None;
     }
-    let label = |icon: NodeId| {
-        let title = dom.children(icon).take(4).find(|&inner| dom.tag(inner) == Tag::Title);
-        let text =
-            dom.attr(icon, "aria-label").or(dom.attr(icon, "title")).or(title.map(|title| dom.raw_text(title)))?;
-        Some(squeeze(text, MAX_LABEL_BYTES)).filter(|label| !label.is_empty())
+    let icons = || inside().filter(|&node| !page.is_hidden(node) && is_icon(page, node));
+    let name = icons().filter(|&icon| dom.tag(icon) != Tag::Img).find_map(|icon| label(dom, icon));
+    let name = name.or_else(|| inside().find_map(|node| spoken_text(page, node)));
+    let shape = |icon: NodeId| {
+        let is_shape = |name: &str| matches!(name, "d" | "points" | "href" | "xlink:href" | "r" | "fill");
+        let parts =
+            dom.subtree(icon).take(MAX_NODES).flat_map(|part| dom.attrs(part)).filter(|&(name, _)| is_shape(name));
+        match dom.tag(icon) {
+            Tag::Svg if dom.subtree(icon).len() > 1 => {
+                Some(parts.fold(HASH_START, |all, (_, value)| mix(all, hash(value.as_bytes()))))
+            }
+            Tag::I if !dom.class(icon).is_empty() => Some(hash(dom.class(icon).as_bytes())),
+            _ => None,
+        }
     };
-    let named = |icon: NodeId| {
-        let names = [Some(dom.class(icon)), dom.attr(icon, "data-icon")].into_iter().flatten();
-        names.flat_map(str::split_ascii_whitespace).take(16).filter_map(sign).max()
-    };
-    // A cross outranks a tick, as in `check check--no`.
-    let sign = || inside().filter(is_drawn).filter_map(named).max().map(String::from);
-    inside().filter(is_drawn).find_map(label).or_else(sign)
+    name.or(own_sign(page, cell).map(String::from))
+        .map(Cell::Named)
+        .or_else(|| icons().find_map(shape).map(Cell::Shape))
 }
 
-fn sign(class: &str) -> Option<char> {
-    let words = || class.split(['-', '_']).take(8);
-    let is_tick = words().any(|word| matches!(word, "check" | "checkmark" | "tick" | "yes"));
-    let is_cross = words().any(|word| matches!(word, "times" | "xmark" | "cross" | "close"))
-        || (is_tick && words().any(|word| matches!(word, "no" | "not" | "off" | "false" | "disabled" | "empty")))
-        || matches!(class, "lucide-x" | "bi-x" | "bi-x-lg" | "fa-x" | "icon-x" | "icon-no");
-    if is_cross { Some('✗') } else { is_tick.then_some('✓') }
+fn is_answer(text: &str) -> bool {
+    // Comparison tables add the plan's name: "Not included in Basic".
+    let text = text.to_lowercase();
+    let text = text.trim_end_matches([':', '.', '：']);
+    ANSWERS.contains(&text.split(" in ").next().unwrap_or(text))
+}
+
+fn spoken_text(page: &Page, node: NodeId) -> Option<String> {
+    let dom = &page.dom;
+    let is_spoken = page.visibility[node].contains(Visibility::SCREEN_READER_ONLY) && dom.subtree(node).len() <= 4;
+    let text = squeeze(&is_spoken.then(|| dom.text_content(node))?, MAX_LABEL_BYTES + 4);
+    (!text.is_empty() && text.len() <= MAX_LABEL_BYTES).then_some(text)
+}
+
+fn label(dom: &Dom, icon: NodeId) -> Option<String> {
+    let title = dom.children(icon).take(4).find(|&inner| dom.tag(inner) == Tag::Title).map(|title| dom.raw_text(title));
+    let text = ["aria-label", "title", "alt"].into_iter().find_map(|name| dom.attr(icon, name)).or(title)?;
+    Some(squeeze(text, MAX_LABEL_BYTES)).filter(|label| !label.is_empty())
+}
+
+fn named_sign(page: &Page, icon: NodeId, is_listed: bool) -> Option<char> {
+    let dom = &page.dom;
+    let is_name = |name: &str| matches!(name, "class" | "data-icon" | "data-lucide" | "data-feather" | "icon" | "name");
+    let names = dom.attrs(icon).filter_map(|(name, value)| match name {
+        // A sprite's id, or an image's file name.
+        "href" | "xlink:href" | "src" => {
+            value.rsplit(['#', '/']).next()?.split('.').next().filter(|name| name.len() <= 24)
+        }
+        _ => is_name(name).then_some(value),
+    });
+    let names = names.chain(ligature(dom, icon)).flat_map(str::split_ascii_whitespace).take(16);
+    names.filter_map(|name| sign(name, is_listed)).chain(drawn_sign(page, icon)).max()
+}
+
+fn sign(name: &str, is_listed: bool) -> Option<char> {
+    let has = |wanted: &[&str]| name.split(['-', '_', ':']).take(8).any(|word| wanted.contains(&word));
+    let is_tick = has(&["check", "checkmark", "tick", "yes"])
+        && !has(&["form", "input", "box", "out", "user", "calendar", "shield", "badge"]);
+    let is_cross = has(&["times", "xmark", "cross"])
+        || (is_tick && has(&["no", "not", "off", "false", "disabled", "empty"]))
+        || matches!(name, "icon-no" | "no")
+        || (is_listed
+            && (has(&["close", "cancel", "ban"])
+                || matches!(
+                    name,
+                    "x" | "clear"
+                        | "lucide-x"
+                        | "feather-x"
+                        | "bi-x"
+                        | "bi-x-lg"
+                        | "fa-x"
+                        | "icon-x"
+                        | "fa-remove"
+                        | "glyphicon-remove"
+                )
+                || name.ends_with("x-circle")
+                || name.ends_with("circle-x")));
+    if is_cross { Some('✗') } else { (is_tick || name == "glyphicon-ok" || name == "done").then_some('✓') }
 }

@@ -3,7 +3,7 @@
 //! A style sheet that we do not have may set them apart.
 
 use crate::html::dom::{Dom, NodeId, Tag};
-use crate::text::{is_currency_sign, is_ideographic};
+use crate::text::{has_word, is_currency_sign, is_ideographic};
 
 /// Whether the texts of two adjacent elements are separate words.
 pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str, after: &str) -> bool {
@@ -13,6 +13,23 @@ pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
     if dom.tag(left) == Tag::A && dom.tag(right) == Tag::A {
         return dom.attr(left, "href") != dom.attr(right, "href")
             && (first.is_alphanumeric() || is_currency_sign(first));
+    }
+    // `os.` and `W_OK` are one name, and so are `std::` and `Vec`.
+    let name = before[before.floor_char_boundary(before.len().saturating_sub(64))..].rsplit(' ').next().unwrap_or("");
+    let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | ':');
+    let is_whole_element = dom.subtree(left).take(4).any(|inner| dom.text(inner) == name);
+    if name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.chars().all(is_name_part)
+        && (name.ends_with("::") || (last == '.' && is_whole_element && !after.trim().contains(' ')))
+    {
+        return false;
+    }
+    // A term and its type, or a name and its badge.
+    if last.is_alphanumeric()
+        && first.is_alphanumeric()
+        && has_word(dom.class(right), &["type", "badge", "required", "optional", "deprecated"])
+    {
+        return true;
     }
     let is_price_pair = last.is_ascii_digit() && is_currency_sign(first) && !is_one_character;
     let starts_new_word = if first.is_ascii_digit() {

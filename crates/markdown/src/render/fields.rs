@@ -1,0 +1,80 @@
+//! Writes what form fields show: their values, the selected option, and the boxes of a task list.
+
+use super::renderer::Renderer;
+use crate::html::dom::{NodeId, Tag};
+use crate::text::{mentions, squeeze};
+
+const MAX_VALUE_BYTES: usize = 2000;
+/// A longer list is of countries or years, and only its selected option is written.
+const MAX_OTHER_OPTIONS: usize = 30;
+
+impl Renderer<'_> {
+    pub(super) fn input(&mut self, node: NodeId) {
+        let dom = self.dom;
+        let kind = dom.attr(node, "type").unwrap_or("").trim().to_ascii_lowercase();
+        let is_checked = dom.attr(node, "checked").is_some();
+        let has_label = || {
+            dom.tag(dom.parent(node)) == Tag::Label
+                || dom
+                    .next_element(node)
+                    .is_some_and(|next| dom.tag(next) == Tag::Label && !self.page.tabs.panels.contains_key(&next))
+        };
+        match kind.as_str() {
+            "checkbox" if self.is_at_item_start() => self.task_box(is_checked),
+            "checkbox" if self.state.in_cell => self.value(if is_checked { "☑" } else { "☐" }),
+            "checkbox" | "radio" if is_checked && (self.state.in_cell || has_label()) => self.value("☑"),
+            "checkbox" | "radio" | "password" | "hidden" | "submit" | "reset" | "button" | "image" | "file"
+            | "range" | "color" => {}
+            // A "show password" button makes a password field a text field.
+            _ if ["name", "id", "autocomplete"]
+                .iter()
+                .any(|name| dom.attr(node, name).is_some_and(|name| mentions(name, &["passw", "pwd"]))) => {}
+            _ => self.value(&squeeze(dom.attr(node, "value").unwrap_or(""), MAX_VALUE_BYTES)),
+        }
+    }
+
+    /// A theme hides a task's checkbox, and draws a box of its own. A hidden checkbox that opens a menu is not a task.
+    pub(super) fn hidden_input(&mut self, node: NodeId) {
+        let dom = self.dom;
+        let is_task = || {
+            dom.attr(node, "disabled").is_some()
+                || dom.ancestors(node).take(3).any(|outer| mentions(dom.class(outer), &["task"]))
+        };
+        if dom.attr(node, "type") == Some("checkbox") && self.is_at_item_start() && is_task() {
+            self.task_box(dom.attr(node, "checked").is_some());
+        }
+    }
+
+    pub(super) fn task_box(&mut self, is_checked: bool) {
+        self.out.prefix = if is_checked { "[x] " } else { "[ ] " }.to_owned();
+    }
+
+    pub(super) fn select(&mut self, node: NodeId) {
+        let dom = self.dom;
+        let options = dom.subtree(node).filter(|&inner| dom.tag(inner) == Tag::Option && !self.page.is_hidden(inner));
+        let (selected, others): (Vec<NodeId>, Vec<NodeId>) =
+            options.partition(|&option| dom.attr(option, "selected").is_some());
+        let joined = |options: &[NodeId]| {
+            let texts = options
+                .iter()
+                .map(|&option| self.page.text_of(option, MAX_VALUE_BYTES))
+                .filter(|text| !text.is_empty());
+            texts.collect::<Vec<_>>().join(" / ")
+        };
+        let (chosen, rest) = (joined(&selected), joined(&others));
+        self.value(&match () {
+            () if chosen.is_empty() => rest,
+            () if rest.is_empty() || self.state.in_cell || others.len() > MAX_OTHER_OPTIONS => chosen,
+            () => format!("{chosen} (other options: {rest})"),
+        });
+    }
+
+    /// Writes a word that stands apart from the text around it.
+    pub(super) fn value(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.out.inline.space(self.format());
+            self.out.inline.push_text(text, self.format());
+            self.out.inline.space(self.format());
+        }
+    }
+}

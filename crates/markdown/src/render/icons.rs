@@ -1,0 +1,79 @@
+//! Writes what icons say: yes or no, or a placeholder in a cell that has nothing else.
+
+use super::renderer::Renderer;
+use super::web::check_icons::{self, Cell};
+use crate::html::dom::{NodeId, Tag};
+use crate::html::structure::media::{self, Image};
+
+/// How far above an icon its list item, cell or control is looked for, and how far into an item its icon.
+const SEARCHED_LEVELS: usize = 5;
+const SEARCHED_NODES: usize = 8;
+
+impl Renderer<'_> {
+    /// Writes the yes or no that the node stands for, and returns whether it did.
+    pub(super) fn answer(&mut self, node: NodeId) -> bool {
+        let dom = self.dom;
+        if !self.page.is_web() || self.state.in_code || self.state.heading.is_some() || dom.subtree(node).len() > 24 {
+            return false;
+        }
+        let around = || dom.ancestors(node).take(SEARCHED_LEVELS).map(|outer| dom.tag(outer));
+        let is_listed = self.state.in_cell || around().any(|tag| matches!(tag, Tag::Li | Tag::Td | Tag::Dd));
+        let Some(answer) = check_icons::answer(self.page, node, is_listed) else { return false };
+        let is_picture = |inner: NodeId| {
+            dom.tag(inner) == Tag::Img
+                && !dom.attr(inner, "src").is_some_and(|src| src.ends_with(".svg"))
+                && matches!(media::image(self.page, inner), Image::Content(_))
+                && !is_listed
+        };
+        if around().any(|tag| matches!(tag, Tag::A | Tag::Button | Tag::Label | Tag::Summary))
+            || dom.subtree(node).any(is_picture)
+        {
+            return false;
+        }
+        self.push_answer(&answer);
+        true
+    }
+
+    /// Writes the sign that a list item has by its own class, or that a style sheet draws in any element.
+    pub(super) fn own_sign(&mut self, node: NodeId) {
+        let is_item = self.dom.tag(node) == Tag::Li && self.page.is_web();
+        let sign =
+            if is_item { check_icons::own_sign(self.page, node) } else { check_icons::drawn_sign(self.page, node) };
+        let inside = || self.dom.subtree(node).skip(1).take(SEARCHED_NODES);
+        // An icon or a typed sign inside says more than a tick on the item. A cross on the item cancels a tick inside.
+        let has_own = || {
+            inside().any(|inner| {
+                self.dom.text(inner).contains(['✓', '✔', '✗', '✘', '❌', '✅'])
+                    || check_icons::answer(self.page, inner, true).is_some()
+            })
+        };
+        if let Some(sign) = sign.filter(|&sign| self.state.heading.is_none() && (sign == '✗' || !has_own())) {
+            self.push_answer(&sign.to_string());
+        }
+    }
+
+    fn push_answer(&mut self, answer: &str) {
+        // An icon and its words for screen readers are one answer.
+        if self.out.latest_answer == Some(self.out.inline.pushed_bytes()) {
+            return;
+        }
+        if self.is_at_item_start() && !answer.contains(|c: char| c.is_ascii_punctuation()) {
+            self.out.prefix.extend([answer, " "]);
+        } else {
+            self.value(answer);
+        }
+        self.out.latest_answer = Some(self.out.inline.pushed_bytes());
+    }
+
+    pub(super) fn empty_cell(&mut self, cell: NodeId) {
+        match check_icons::in_empty_cell(self.page, cell) {
+            Some(Cell::Named(name)) => self.value(&name),
+            Some(Cell::Shape(shape)) => {
+                let next = self.out.icon_numbers.len() + 1;
+                let number = *self.out.icon_numbers.entry(shape).or_insert(next);
+                self.value(&format!("[icon {number}]"));
+            }
+            None => {}
+        }
+    }
+}
