@@ -18,6 +18,10 @@ impl Renderer<'_> {
         }
         let around = || dom.ancestors(node).take(SEARCHED_LEVELS).map(|outer| dom.tag(outer));
         let is_listed = self.state.in_cell || around().any(|tag| matches!(tag, Tag::Li | Tag::Td | Tag::Dd));
+        if let Some(rating) = check_icons::rating(self.page, node) {
+            self.value(&rating);
+            return true;
+        }
         let Some(answer) = check_icons::answer(self.page, node, is_listed) else { return false };
         let is_picture = |inner: NodeId| {
             dom.tag(inner) == Tag::Img

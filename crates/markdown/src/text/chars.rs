@@ -60,7 +60,8 @@ pub(crate) fn squeeze(text: &str, max_bytes: usize) -> String {
 /// Whether `text` holds any of `words`, which are in lower case, in any ASCII case.
 pub(crate) fn mentions(text: &str, words: &[&str]) -> bool {
     !text.is_empty() && {
-        let text = text.to_ascii_lowercase();
+        let is_lower = !text.bytes().any(|byte| byte.is_ascii_uppercase());
+        let text = if is_lower { text } else { &text.to_ascii_lowercase() };
         words.iter().any(|word| text.contains(word))
     }
 }

@@ -113,8 +113,6 @@ struct Entry<'a> {
 
 #[derive(Default)]
 struct Bucket<'a> {
-    /// The key's bit in a [`KeyFilter`].
-    bit: u8,
     entries: Vec<Entry<'a>>,
     /// The ways of hiding that a rule for this key undoes in some other state of the page.
     revealed: Effects,
@@ -124,7 +122,8 @@ struct Bucket<'a> {
 
 pub(crate) struct Cascade<'a> {
     dom: &'a Dom,
-    buckets: HashMap<(u16, Key<'a>), Bucket<'a>>,
+    index: HashMap<(u16, Key<'a>), usize>,
+    buckets: Vec<Bucket<'a>>,
     /// The scope of the sheet being added.
     scope: u16,
     count: u32,
@@ -132,13 +131,15 @@ pub(crate) struct Cascade<'a> {
     caches: SelectorCaches,
     /// For each open element, where it ends, and its keys together with those of its ancestors.
     open: Vec<(NodeId, KeyFilter)>,
+    /// The buckets of the current element, and whether each is for a class or an id.
+    lists: Vec<(usize, bool)>,
     matched: Vec<Entry<'a>>,
 }
 
 impl<'a> Cascade<'a> {
     pub(crate) fn new(dom: &'a Dom) -> Cascade<'a> {
-        let (buckets, steps, caches, open, matched) = Default::default();
-        Cascade { dom, buckets, scope: 0, count: 0, steps, caches, open, matched }
+        let (index, buckets, steps, caches, open, lists, matched) = Default::default();
+        Cascade { dom, index, buckets, scope: 0, count: 0, steps, caches, open, lists, matched }
     }
 
     /// Adds a sheet that comes after those added so far.
@@ -171,7 +172,7 @@ impl<'a> Cascade<'a> {
                     // So is `.panel.open > div`, but it says nothing of any other `div`.
                     None => {
                         if let Some(outer) = nearest_name(&rule.selector).filter(|&outer| !is_absent(outer)) {
-                            let bit = self.bucket(outer).bit;
+                            let bit = self.index_of(outer) as u8;
                             let inside = &mut self.bucket(key).revealed_inside;
                             if inside.len() < MAX_RULES_PER_KEY {
                                 inside.push((bit, revealed));
@@ -189,15 +190,23 @@ impl<'a> Cascade<'a> {
             if let Some(combinator) = component.as_combinator() {
                 is_sibling = combinator.is_sibling();
             } else if let Some(key) = Key::of(component).filter(|_| !is_sibling) {
-                needs.insert(self.bucket(key).bit);
+                needs.insert(self.index_of(key) as u8);
             }
         }
         needs
     }
 
+    /// The index of a key's bucket. Its low byte is the key's bit in a [`KeyFilter`].
+    fn index_of(&mut self, key: Key<'a>) -> usize {
+        *self.index.entry((self.scope, key)).or_insert_with(|| {
+            self.buckets.push(Bucket::default());
+            self.buckets.len() - 1
+        })
+    }
+
     fn bucket(&mut self, key: Key<'a>) -> &mut Bucket<'a> {
-        let bit = self.buckets.len() as u8;
-        self.buckets.entry((self.scope, key)).or_insert_with(|| Bucket { bit, ..Bucket::default() })
+        let index = self.index_of(key);
+        &mut self.buckets[index]
     }
 
     /// The cascaded style of an element, and the effects that some other state of the page undoes.
@@ -211,32 +220,34 @@ impl<'a> Cascade<'a> {
         }
         while self.open.pop_if(|(end, _)| *end <= node).is_some() {}
         let mut filter = self.open.last().map(|&(_, filter)| filter).unwrap_or_default();
-        let mut lists = Vec::new();
+        let mut lists = std::mem::take(&mut self.lists);
+        lists.clear();
+        let scope = dom.scope(node);
         for key in dom.classes(node).map(Key::Class).chain(id.map(Key::Id)).chain([Key::Tag(dom.name(node)), Key::Any])
         {
-            if let Some(bucket) = self.buckets.get(&(dom.scope(node), key)) {
-                revealed |= bucket.revealed;
-                filter.insert(bucket.bit);
-                self.steps.set(self.steps.get() + bucket.revealed_inside.len());
-                revealed |= bucket
-                    .revealed_inside
-                    .iter()
-                    .filter(|inside| filter.contains(inside.0))
-                    .map(|inside| inside.1)
-                    .collect::<Effects>();
-                if !bucket.entries.is_empty() {
-                    lists.push((&bucket.entries, key.is_name()));
-                }
+            let Some(&index) = self.index.get(&(scope, key)) else { continue };
+            let bucket = &self.buckets[index];
+            revealed |= bucket.revealed;
+            filter.insert(index as u8);
+            self.steps.set(self.steps.get() + bucket.revealed_inside.len());
+            for &(_, effects) in bucket.revealed_inside.iter().filter(|&&(bit, _)| filter.contains(bit)) {
+                revealed |= effects;
             }
+            lists.push((index, key.is_name()));
         }
         self.open.push((dom.end(node), filter));
 
         let element = Candidate { dom, node, steps: &self.steps };
-        let mut context = matching_context(&mut self.caches);
-        for (entries, can_reveal) in lists {
-            for entry in entries.iter().take_while(|_| element.spend(1)) {
+        for &(index, can_reveal) in &lists {
+            for entry in self.buckets[index].entries.iter().take_while(|_| element.spend(1)) {
+                let (selector, offset) = (&entry.rule.selector, subject_offset(entry.rule));
+                // A selector that is only the key has matched already.
+                let is_key = can_reveal
+                    && selector.len() == offset + 1
+                    && selector.iter_from(offset).any(|part| Key::of(part).is_some());
                 if filter.covers(entry.needs)
-                    && matches_selector(&entry.rule.selector, subject_offset(entry.rule), None, element, &mut context)
+                    && (is_key
+                        || matches_selector(selector, offset, None, element, &mut matching_context(&mut self.caches)))
                 {
                     self.matched.push(*entry);
                 } else if can_reveal {
@@ -244,6 +255,7 @@ impl<'a> Cascade<'a> {
                 }
             }
         }
+        self.lists = lists;
         // Once the budget is spent a `:not()` can match wrongly, so only inline styles count from here on.
         if element.spend(0) {
             self.matched.sort_unstable_by_key(|entry| entry.rank);

@@ -138,7 +138,7 @@ fn depends_on_state(selector: &Selector<Css>, is_negated: bool) -> bool {
     #[rustfmt::skip]
     const STATES: &[&str] = &[
         "activ", "open", "show", "select", "current", "expand", "visible", "check", "load", "ready", "init", "js",
-        "is-", "state", "cloak", "anim", "view",
+        "is-", "state", "cloak", "anim", "lazy", "src", "view",
     ];
     let any =
         |list: &SelectorList<Css>, is_negated| list.slice().iter().any(|inner| depends_on_state(inner, is_negated));

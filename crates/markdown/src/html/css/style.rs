@@ -109,6 +109,10 @@ impl<'i> Declarations<'i> {
     }
 
     pub(super) fn add(&mut self, name: &str, input: &mut Parser<'i>) -> Result<(), ParseError<()>> {
+        // Custom properties and borders are half of all declarations, and their values can be long.
+        if ["--", "border", "grid", "box-"].iter().any(|prefix| name.starts_with(prefix)) {
+            return Err(ParseError::unexpected_token());
+        }
         let important = values::read(input, &mut self.tokens)?;
         let value = &self.tokens[..];
         let Some(first) = value.first() else { return Ok(()) };

@@ -27,7 +27,8 @@ const OVERLAY_WORDS: &[&str] =
 /// How much of a page's scripts is searched for the name of a hidden element, and how many times.
 const MAX_SCRIPT_BYTES: usize = 64 * 1024;
 const MAX_SCRIPT_SEARCHES: usize = 64;
-const FADE_WORDS: &[&str] = &["fade", "anim", "reveal", "aos", "wow", "invisible", "motion", "appear", "scroll"];
+const FADE_WORDS: &[&str] =
+    &["fade", "anim", "reveal", "aos", "wow", "invisible", "motion", "lazy", "appear", "scroll"];
 
 pub(super) struct Exceptions<'a> {
     dom: &'a Dom,
@@ -161,9 +162,20 @@ impl<'a> Exceptions<'a> {
 
     pub(super) fn fades_in(&self, node: NodeId, is_animated: bool) -> bool {
         let is_hook = |name: &str| {
-            ["data-w-id", "data-aos", "data-framer", "data-anim", "data-sal", "data-scroll", "data-wow"]
-                .iter()
-                .any(|hook| name.starts_with(hook))
+            [
+                "data-src",
+                "data-lazy",
+                "data-original",
+                "data-w-id",
+                "data-aos",
+                "data-framer",
+                "data-anim",
+                "data-sal",
+                "data-scroll",
+                "data-wow",
+            ]
+            .iter()
+            .any(|hook| name.starts_with(hook))
         };
         is_animated || mentions(self.dom.class(node), FADE_WORDS) || self.dom.attrs(node).any(|(name, _)| is_hook(name))
     }

@@ -3,7 +3,7 @@
 use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::visibility::Visibility;
-use crate::text::{HASH_START, hash, mix, squeeze};
+use crate::text::{HASH_START, has_word, hash, mix, squeeze};
 
 const MAX_NODES: usize = 24;
 const MAX_LABEL_BYTES: usize = 40;
@@ -69,6 +69,20 @@ pub(crate) fn answer(page: &Page, node: NodeId, is_listed: bool) -> Option<Strin
             .max()
     };
     words.or_else(|| named().or_else(labelled).map(String::from))
+}
+
+/// The hidden words of an icon that draws a rating as stars, such as "4.5 out of 5 stars".
+pub(crate) fn rating(page: &Page, node: NodeId) -> Option<String> {
+    let dom = &page.dom;
+    let is_unseen = page.visibility[node] & (Visibility::HIDDEN | Visibility::DISPLAY_NONE) == Visibility::HIDDEN;
+    let icon = dom.parent(node);
+    let is_rating = is_unseen
+        && dom.subtree(node).len() == 2
+        && !dom.tag(node).is_unrendered()
+        && has_word(dom.class(icon), &["star", "stars", "rating"])
+        && is_icon(page, icon);
+    let text = Some(dom.raw_text(node).trim()).filter(|text| is_rating && text.len() <= MAX_LABEL_BYTES)?;
+    text.contains(|c: char| c.is_ascii_digit()).then(|| squeeze(text, MAX_LABEL_BYTES))
 }
 
 /// The sign that a list item or a cell has by its own class or style, as in `<li class="excluded">`.

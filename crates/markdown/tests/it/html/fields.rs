@@ -30,6 +30,7 @@ fn yes_and_no_stay_distinct_in_lists_and_tables() {
             "<style>.a::before{content:'✔'} .b::before{content:'✘'}</style><li class=a>Water<li class=b>Storage",
             "- ✓ Water\n- ✗ Storage",
         ),
+        ("<i class=icon-star><span class=sr-only>4.5 of 5</span></i>12 ratings", "*4.5 of 5* 12 ratings"),
         ("<p>Offer <i class=icon-close></i><button><i class=fa-times></i></button>", "Offer"),
         ("<ul><li>Water <span class=sr-only>Pay the fee twice</span></ul>", "- Water"),
     ]);

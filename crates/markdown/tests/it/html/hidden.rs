@@ -61,6 +61,7 @@ fn what_a_reader_can_see_or_open_is_kept() {
         "<button aria-controls=p>Open</button><div id=p style=display:none>secret</div>",
         "<div class=accordion-body style='max-height:0;overflow:hidden'>secret</div>",
         "<span style=display:none>secret</span><button>Read more</button>",
+        "<style>img[data-lazy-src]{opacity:0}</style><img data-lazy-src=/a.jpg alt=secret>",
         "<details><summary>Open</summary>secret</details>",
         "<style>.x{display:none} .open .x{display:block}</style><p class=x>secret",
         "<style>.x{display:none} @media (min-width:600px){.x{display:block}}</style><p class=x>secret",
