@@ -40,7 +40,8 @@ impl Tabs {
             if (role == Some("tabpanel") || is_named) && own_title(dom, node).is_some() && is_panel(dom, node) {
                 tabs.labels.entry(node).or_insert(node);
             }
-            if (role == Some("tablist") || is_named) && bars < MAX_BARS {
+            let may_be_bar = is_named && !has_word(class, &["content", "pane", "panel", "panels", "body"]);
+            if (role == Some("tablist") || may_be_bar) && !tabs.labels.contains_key(&node) && bars < MAX_BARS {
                 bars += 1;
                 tabs.pair(dom, node, &by_id);
             }
@@ -65,7 +66,8 @@ impl Tabs {
             }
         }
         let labels = labels_in(dom, bar);
-        if labels.is_empty() || labels.iter().any(|label| self.panels.contains_key(label)) {
+        let is_declared = dom.attr(bar, "role") == Some("tablist");
+        if (labels.len() < 2 && !is_declared) || labels.iter().any(|label| self.panels.contains_key(label)) {
             return;
         }
         let named = |&label: &NodeId| {
@@ -75,7 +77,7 @@ impl Tabs {
         let mut panels: Vec<Option<NodeId>> = labels.iter().map(named).collect();
         if panels.iter().all(Option::is_none) {
             let Some(in_order) = panels_after(dom, bar, &labels) else { return };
-            panels = in_order;
+            panels = in_order.into_iter().map(|panel| panel.filter(|panel| !self.labels.contains_key(panel))).collect();
         }
         // When several tabs filter one panel, the selected tab names it.
         let mut pairs: Vec<_> =
@@ -107,7 +109,13 @@ fn labels_in(dom: &Dom, mut bar: NodeId) -> Vec<NodeId> {
             dom.attr(inner, "href").is_some_and(|href| !href.contains('#') && !href.starts_with("javascript:"))
                 && dom.attr(inner, "role") != Some("tab")
         };
-        dom.subtree(node).len() <= MAX_LABEL_NODES
+        let is_control = matches!(dom.tag(node), Tag::A | Tag::Button | Tag::Label | Tag::Li)
+            || dom.subtree(node).take(4).any(|inner| dom.attr(inner, "role") == Some("tab"))
+            || (has_word(dom.class(node), &["tab", "tabs"])
+                && !has_word(dom.class(node), &["content", "pane", "panel", "body"])
+                && dom.subtree(node).skip(1).take(MAX_LABEL_NODES).all(|inner| !dom.tag(inner).is_block()));
+        is_control
+            && dom.subtree(node).len() <= MAX_LABEL_NODES
             && dom.subtree(node).map(|inner| dom.text(inner).trim_ascii().len()).sum::<usize>() <= MAX_LABEL_BYTES
             && !dom.subtree(node).any(|inner| leaves_page(inner) || matches!(dom.tag(inner), Tag::Pre))
             && dom.attr(node, "role") != Some("tabpanel")
@@ -120,7 +128,7 @@ fn labels_in(dom: &Dom, mut bar: NodeId) -> Vec<NodeId> {
             children.truncate(leading);
         }
         match children[..] {
-            [only] if !matches!(dom.tag(only), Tag::Label | Tag::Li) && dom.attr(only, "role") != Some("tab") => {
+            [only] if dom.tag(only).is_block() && dom.tag(only) != Tag::Li && dom.attr(only, "role") != Some("tab") => {
                 bar = only
             }
             _ if children.len() <= MAX_TABS && children.iter().all(is_label) => return children,

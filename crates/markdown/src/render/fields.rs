@@ -5,7 +5,7 @@ use crate::html::dom::{NodeId, Tag};
 use crate::text::{mentions, squeeze};
 
 const MAX_VALUE_BYTES: usize = 2000;
-/// A longer list is of countries or years, and only its selected option is written.
+/// A longer list is of countries or years, and its other options are only counted.
 const MAX_OTHER_OPTIONS: usize = 30;
 
 impl Renderer<'_> {
@@ -29,6 +29,11 @@ impl Renderer<'_> {
             _ if ["name", "id", "autocomplete"]
                 .iter()
                 .any(|name| dom.attr(node, name).is_some_and(|name| mentions(name, &["passw", "pwd"]))) => {}
+            // A box for sharing a post holds the post's own URL.
+            _ if dom.ancestors(node).take(4).any(|outer| {
+                mentions(dom.class(outer), &["share"])
+                    || dom.attr(outer, "id").is_some_and(|id| mentions(id, &["share"]))
+            }) => {}
             _ => self.value(&squeeze(dom.attr(node, "value").unwrap_or(""), MAX_VALUE_BYTES)),
         }
     }
@@ -64,7 +69,8 @@ impl Renderer<'_> {
         let (chosen, rest) = (joined(&selected), joined(&others));
         self.value(&match () {
             () if chosen.is_empty() => rest,
-            () if rest.is_empty() || self.state.in_cell || others.len() > MAX_OTHER_OPTIONS => chosen,
+            () if rest.is_empty() || self.state.in_cell => chosen,
+            () if others.len() > MAX_OTHER_OPTIONS => format!("{chosen} ({} other options)", others.len()),
             () => format!("{chosen} (other options: {rest})"),
         });
     }

@@ -8,6 +8,7 @@ use crate::html::structure::media::{self, Image};
 /// How far above an icon its list item, cell or control is looked for, and how far into an item its icon.
 const SEARCHED_LEVELS: usize = 5;
 const SEARCHED_NODES: usize = 8;
+const SEARCHED_FOR_TICK: usize = 60;
 
 impl Renderer<'_> {
     /// Writes the yes or no that the node stands for, and returns whether it did.
@@ -17,7 +18,7 @@ impl Renderer<'_> {
             return false;
         }
         let around = || dom.ancestors(node).take(SEARCHED_LEVELS).map(|outer| dom.tag(outer));
-        let is_listed = self.state.in_cell || around().any(|tag| matches!(tag, Tag::Li | Tag::Td | Tag::Dd));
+        let is_listed = self.state.in_cell || around().any(|tag| matches!(tag, Tag::Li | Tag::Dd));
         if let Some(rating) = check_icons::rating(self.page, node) {
             self.value(&rating);
             return true;
@@ -32,6 +33,14 @@ impl Renderer<'_> {
         if around().any(|tag| matches!(tag, Tag::A | Tag::Button | Tag::Label | Tag::Summary))
             || dom.subtree(node).any(is_picture)
         {
+            return false;
+        }
+        // Outside a list, a cross that is alone and has no tick near it is a button that closes something.
+        let mut near = node.saturating_sub(SEARCHED_FOR_TICK)..dom.len().min(node + SEARCHED_FOR_TICK);
+        let is_tick = |other: NodeId| check_icons::answer(self.page, other, false).as_deref() == Some("✓");
+        let has_text =
+            dom.subtree(dom.parent(node)).take(SEARCHED_NODES).any(|inner| !dom.text(inner).trim().is_empty());
+        if answer == "✗" && !is_listed && !has_text && !near.any(is_tick) {
             return false;
         }
         self.push_answer(&answer);

@@ -113,16 +113,12 @@ impl Renderer<'_> {
 
     /// Whether the node is a tab's label, which is written before its panel and not where it stands.
     pub(super) fn is_moved_label(&self, node: NodeId) -> bool {
-        self.page
-            .tabs
-            .panels
-            .get(&node)
-            .is_some_and(|&panel| self.selection.roots.first().is_none_or(|&root| root == 0) || self.is_wanted(panel))
+        self.page.tabs.panels.get(&node).is_some_and(|&panel| self.has_content(panel))
     }
 
     fn has_content(&self, node: NodeId) -> bool {
         let dom = self.dom;
-        dom.subtree(node).any(|inner| {
+        dom.subtree(node).take(4096).any(|inner| {
             self.is_wanted(inner)
                 && !self.page.is_hidden(inner)
                 && (dom.tag(inner) == Tag::Img || !dom.text(inner).trim().is_empty())

@@ -80,12 +80,20 @@ impl StyleSheet {
 
     fn read(css: &str, base: Option<&Url>, classes: Option<&PageClasses>) -> StyleSheet {
         let mut sheet = StyleSheet::default();
-        let context = Context { css, base, classes, applies: Applies::Always, layer: u8::MAX, selectors: None };
-        let mut input = Parser::new(css);
-        input.set_nested_block_limit(MAX_NESTING);
-        let mut rules = RuleParser { sheet: &mut sheet, context, declarations: Default::default(), has_rules: true };
-        StyleSheetParser::new(&mut input, &mut rules).for_each(drop);
-        sheet
+        let mut rest = css;
+        loop {
+            rest = classes.map_or(rest, |classes| skip_unused_rules(rest, classes));
+            let context =
+                Context { css: rest, base, classes, applies: Applies::Always, layer: u8::MAX, selectors: None };
+            let mut input = Parser::new(rest);
+            input.set_nested_block_limit(MAX_NESTING);
+            let mut rules =
+                RuleParser { sheet: &mut sheet, context, declarations: Default::default(), has_rules: true };
+            if StyleSheetParser::new(&mut input, &mut rules).next().is_none() {
+                return sheet;
+            }
+            rest = &rest[input.position().byte_index()..];
+        }
     }
 
     fn layer(&mut self, name: &str) -> u8 {
@@ -156,6 +164,31 @@ fn depends_on_state(selector: &Selector<Css>, is_negated: bool) -> bool {
             Component::Is(list) | Component::Where(list) => any(list, is_negated),
             _ => false,
         })
+}
+
+/// Skips the leading rules that have only plain selectors, for classes that the page does not use. Tokenizing them
+/// costs several percent of a whole conversion. Anything with a string, an escape or a comment is left to `cssparser`.
+fn skip_unused_rules<'a>(mut css: &'a str, classes: &PageClasses) -> &'a str {
+    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    let is_unused = |selector: &str| {
+        let subject = selector.trim_ascii_end().rsplit([' ', '\n', '\t', '\r', '>', '+', '~']).next().unwrap_or("");
+        let class = subject.split_once('.').map(|(_, rest)| &rest[..rest.bytes().take_while(is_name).count()]);
+        class.is_some_and(|class| !classes.contains(class))
+    };
+    loop {
+        let is_plain = |byte: &u8| is_name(byte) || byte.is_ascii_whitespace() || b".#,:>+~*".contains(byte);
+        let (selectors, rest) = css.split_at(css.bytes().take_while(is_plain).count());
+        let Some(rest) = rest.strip_prefix('{') else { return css };
+        let Some(end) = memchr::memchr(b'}', rest.as_bytes()) else { return css };
+        let block = &rest.as_bytes()[..end];
+        let is_simple = memchr::memchr3(b'"', b'\'', b'\\', block).is_none()
+            && memchr::memchr3(b'{', b'*', b'[', block).is_none()
+            && memchr::memrchr(b'(', block) <= memchr::memrchr(b')', block);
+        if !is_simple || !selectors.split(',').all(is_unused) {
+            return css;
+        }
+        css = &rest[end + 1..];
+    }
 }
 
 /// Consumes a list of selectors, and returns whether the subject of any may be in the page.

@@ -192,7 +192,7 @@ impl Dom {
     }
 
     pub(crate) fn has_class(&self, node: NodeId, class: &str) -> bool {
-        self.classes(node).any(|candidate| candidate == class)
+        self.class(node).len() >= class.len() && self.classes(node).any(|candidate| candidate == class)
     }
 
     pub(crate) fn has_any_class(&self, node: NodeId, classes: &[&str]) -> bool {

@@ -72,7 +72,7 @@ pub(crate) fn opening(page: &Page, node: NodeId) -> Option<Opening> {
             || text.split_once([':', '：']).is_some_and(|(label, _)| label.chars().count() <= 12);
     Some(match around().filter(is_title).last() {
         Some(title) => Opening::Title(title),
-        None if names_kind => Opening::Text,
+        None if names_kind || around().any(|outer| matches!(dom.tag(outer), Tag::B | Tag::Strong)) => Opening::Text,
         None => Opening::Kind(kind),
     })
 }

@@ -23,7 +23,7 @@ pub(crate) fn data_table(page: &Page, node: NodeId) -> Option<Table> {
     let table = match dom.tag(node) {
         Tag::Table => html_table(page, node),
         Tag::Div if matches!(dom.attr(node, "role"), Some("table" | "grid")) => aria_table(page, node)?,
-        Tag::Div => grid_table(page, node)?,
+        Tag::Div if dom.class(node).contains("table") => grid_table(page, node)?,
         _ => return None,
     };
     let cells = || table.rows.iter().flat_map(|row| &row.cells).copied();

@@ -206,9 +206,7 @@ impl Pass<'_> {
         }
         let is_animated = on.contains(Effects::ANIMATED);
         let slides_open = is_animated && on.intersects(Effects::ZERO_HEIGHT | Effects::ZERO_MAX_HEIGHT);
-        if self.exceptions.is_whole_page(node)
-            || (!self.is_snapshot && self.exceptions.is_body_to_be_revealed(node, is_gone))
-        {
+        if self.exceptions.is_whole_page(node) || (!self.is_snapshot && self.exceptions.is_body_to_be_revealed(node)) {
             if !matches!(dom.tag(node), Tag::Body | Tag::Html) {
                 self.undone |= by_sheet & Effects::INVISIBLE;
             }

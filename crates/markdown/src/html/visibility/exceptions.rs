@@ -103,12 +103,28 @@ impl<'a> Exceptions<'a> {
     }
 
     /// Whether the node is the body of an article that a script will reveal. It then holds most of the page's text, and
-    /// either is named as content or keeps its room on the page, which would otherwise be a large blank.
-    pub(super) fn is_body_to_be_revealed(&self, node: NodeId, takes_no_room: bool) -> bool {
-        const NAMES: &[&str] = &["content", "article", "story", "entry", "post-body", "post_body"];
+    /// it is named as content or a script has its id.
+    pub(super) fn is_body_to_be_revealed(&self, node: NodeId) -> bool {
+        const NAMES: &[&str] = &["content", "article", "story", "entry", "body", "main"];
+        let is_in_script = |id: &str| ["\"", "'"].iter().any(|quote| self.scripts().contains(&format!("{id}{quote}")));
         self.within(node).text > 300.max(self.within(0).text / 2)
             && !self.is_named(node, OVERLAY_WORDS)
-            && (!takes_no_room || self.is_named(node, NAMES))
+            && (self.is_named(node, NAMES)
+                || self.dom.attr(node, "id").is_some_and(|id| !id.is_empty() && is_in_script(id)))
+    }
+
+    /// The text of the page's short scripts.
+    fn scripts(&self) -> &str {
+        let dom = self.dom;
+        self.scripts.get_or_init(|| {
+            let mut all = String::new();
+            for script in dom.all(Tag::Script).map(|script| dom.raw_text(script)) {
+                if script.len() <= MAX_SCRIPT_BYTES / 8 && all.len() <= MAX_SCRIPT_BYTES {
+                    all.push_str(script);
+                }
+            }
+            all
+        })
     }
 
     /// Whether a short script in the page names the node and then shows it. A short text does not count: that is a
@@ -123,15 +139,7 @@ impl<'a> Exceptions<'a> {
         if self.within(node).text < 120 || self.is_named(node, OVERLAY_WORDS) {
             return false;
         }
-        let scripts = self.scripts.get_or_init(|| {
-            let mut all = String::new();
-            for script in dom.all(Tag::Script).map(|script| dom.raw_text(script)) {
-                if script.len() <= MAX_SCRIPT_BYTES / 8 && all.len() <= MAX_SCRIPT_BYTES {
-                    all.push_str(script);
-                }
-            }
-            all
-        });
+        let scripts = self.scripts();
         let is_shown = |name: &str| {
             self.searches.set(self.searches.get() + 1);
             self.searches.get() <= MAX_SCRIPT_SEARCHES

@@ -3,7 +3,7 @@
 use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::visibility::Visibility;
-use crate::text::{HASH_START, has_word, hash, mix, squeeze};
+use crate::text::{HASH_START, has_word, hash, mentions, mix, squeeze};
 
 const MAX_NODES: usize = 24;
 const MAX_LABEL_BYTES: usize = 40;
@@ -49,6 +49,15 @@ pub(crate) fn answer(page: &Page, node: NodeId, is_listed: bool) -> Option<Strin
     if !is_icon(page, node) {
         return None;
     }
+    // The label of a photo is its caption, and says neither yes nor no.
+    let is_photo = |src: &str| mentions(src, &[".jpg", ".jpeg"]);
+    if dom
+        .subtree(node)
+        .take(MAX_NODES)
+        .any(|inner| dom.tag(inner) == Tag::Img && dom.attr(inner, "src").is_some_and(is_photo))
+    {
+        return None;
+    }
     let inside = || dom.subtree(node).take(MAX_NODES);
     let beside = dom.next_element(node).into_iter().chain(dom.previous_element(node));
     let spoken = inside().chain(beside).filter(|&other| is_spoken(other)).filter_map(|other| spoken_text(page, other));
@@ -64,7 +73,9 @@ pub(crate) fn answer(page: &Page, node: NodeId, is_listed: bool) -> Option<Strin
     let labelled = || {
         labels()
             .filter_map(|label| {
-                sign(&label.to_ascii_lowercase().replace(' ', "-"), is_listed).filter(|_| label.len() <= 16)
+                Some(label.to_ascii_lowercase().replace(' ', "-"))
+                    .filter(|name| is_only_a_sign(name))
+                    .and_then(|name| sign(&name, is_listed))
             })
             .max()
     };
@@ -160,12 +171,22 @@ fn named_sign(page: &Page, icon: NodeId, is_listed: bool) -> Option<char> {
     let names = dom.attrs(icon).filter_map(|(name, value)| match name {
         // A sprite's id, or an image's file name.
         "href" | "xlink:href" | "src" => {
-            value.rsplit(['#', '/']).next()?.split('.').next().filter(|name| name.len() <= 24)
+            value.rsplit(['#', '/']).next()?.split('.').next().filter(|name| is_only_a_sign(name))
         }
         _ => is_name(name).then_some(value),
     });
     let names = names.chain(ligature(dom, icon)).flat_map(str::split_ascii_whitespace).take(16);
     names.filter_map(|name| sign(name, is_listed)).chain(drawn_sign(page, icon)).max()
+}
+
+/// Whether a file's name says nothing but what its icon is, unlike that of a photo such as `check-engine.jpg`.
+fn is_only_a_sign(name: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "check", "checkmark", "tick", "yes", "no", "times", "xmark", "cross", "close", "cancel", "x", "icon", "icons", "ico",
+        "ic", "i", "svg", "mark", "circle", "small", "green", "red", "grey", "gray", "blue", "black", "white", "outline", "",
+    ];
+    name.len() <= 32 && name.split(|c: char| !c.is_ascii_alphabetic()).all(|word| WORDS.contains(&word))
 }
 
 fn sign(name: &str, is_listed: bool) -> Option<char> {
@@ -179,8 +200,7 @@ fn sign(name: &str, is_listed: bool) -> Option<char> {
             && (has(&["close", "cancel", "ban"])
                 || matches!(
                     name,
-                    "x" | "clear"
-                        | "lucide-x"
+                    "x" | "lucide-x"
                         | "feather-x"
                         | "bi-x"
                         | "bi-x-lg"

@@ -34,10 +34,10 @@ fn a_body_that_a_script_reveals_is_kept() {
     let (story, other) = ("The ferry leaves at six. ".repeat(16), "The office is open. ".repeat(40));
     let shows =
         |html: String| markdown(&format!("<h1>Ferries</h1>{html}<footer>{}</footer>", &other[..120])).contains("six");
-    assert!(shows(format!("<div style='visibility:hidden;opacity:0'>{story}</div>")));
+    assert!(shows(format!("<div id=a style='visibility:hidden;opacity:0'>{story}</div><script>go('a')</script>")));
     assert!(shows(format!("<div id=js_content style=display:none>{story}</div>")));
     assert!(shows(format!("<p>{other}<div id=rest hidden>{story}</div><script>$('#rest').show()</script>")));
-    assert!(!shows(format!("<div style=display:none>{story}</div>")));
+    assert!(!shows(format!("<div style=visibility:hidden>{story}</div>")));
     assert!(!shows(format!("<div class=modal-content style=opacity:0>{story}</div>")));
     assert!(!shows(format!(
         "<p>{other}<div id=rest hidden>{story}</div><script>$('#rest').css('display','none')</script>"

@@ -31,6 +31,10 @@ fn yes_and_no_stay_distinct_in_lists_and_tables() {
             "- ✓ Water\n- ✗ Storage",
         ),
         ("<i class=icon-star><span class=sr-only>4.5 of 5</span></i>12 ratings", "*4.5 of 5* 12 ratings"),
+        (
+            "<div><i class=icon-cross></i></div><p>Offer<ul><li><img src=/clear.gif width=1>Water</ul>",
+            "Offer\n\n- Water",
+        ),
         ("<p>Offer <i class=icon-close></i><button><i class=fa-times></i></button>", "Offer"),
         ("<ul><li>Water <span class=sr-only>Pay the fee twice</span></ul>", "- Water"),
     ]);

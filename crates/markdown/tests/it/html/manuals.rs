@@ -74,6 +74,13 @@ fn each_label_stands_before_its_own_panel() {
             ),
             wanted,
         ),
+        (
+            &format!(
+                "<div class=tab-set>{radio}<label>Debian</label><div class=tab-content><p><code><b>a</b><b>pt</b></code></div>\
+                 {radio}<label>Fedora</label><div class=tab-content>dnf</div></div><div class=tabs><div>1</div><div>2</div></div>"
+            ),
+            "**Debian**\n\n`apt`\n\n**Fedora**\n\ndnf\n\n1\n\n2",
+        ),
         ("<div class=tab-pane data-title=Debian>apt</div><div class=tab-pane data-title=Fedora>dnf</div>", wanted),
         (
             "<div role=tablist><button role=tab>Debian</button><button role=tab aria-selected=true>Fedora</button></div><div role=tabpanel>dnf</div>",

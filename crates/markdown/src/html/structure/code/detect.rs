@@ -84,7 +84,7 @@ fn is_styled_as_code(page: &Page, node: NodeId) -> bool {
         (keeps_lines && has_several_lines(dom, node)) || (language::declared(dom, node).is_some() && has_own_text())
     } else {
         (keeps_lines && flags.contains(Visibility::MONOSPACE) && has_several_lines(dom, node))
-            || dom.has_class(node, "mermaid")
+            || (dom.class(node).starts_with("mermaid") && dom.has_class(node, "mermaid"))
     };
     is_code && has_only_lines(dom, node)
 }
