@@ -2,14 +2,18 @@
 
 #![no_main]
 
-use hermes_markdown::{Options, Page, Provenance, Scope, Source};
+use hermes_markdown::{Options, Page, Provenance, Scope, Source, StyleSheet};
 use pulldown_cmark::{Event, Options as Extensions, Parser, Tag};
 
 const OUR_TAGS: [&str; 7] = ["br", "code", "del", "em", "strong", "sub", "sup"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let url = url::Url::parse("https://quay.example/tides?day=1").ok().filter(|_| bytes.len() % 4 != 0);
-    let Ok(page) = Page::parse(bytes, Source { url: url.as_ref(), content_type: None }) else { return };
+    let source = Source { url: url.as_ref(), content_type: None };
+    let Ok(mut page) = Page::parse(bytes, source) else { return };
+    // The input doubles as each of its linked style sheets.
+    let sheet = StyleSheet::parse(bytes, source);
+    page.apply_style_sheets(|_| Some(&sheet));
     _ = (page.refresh(), page.links(), page.visible_text(100));
     // The first line doubles as a selector.
     let selector = String::from_utf8_lossy(bytes).lines().next().and_then(|line| line.parse().ok());
