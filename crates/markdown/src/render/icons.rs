@@ -30,7 +30,8 @@ impl Renderer<'_> {
                 && matches!(media::image(self.page, inner), Image::Content(_))
                 && !is_listed
         };
-        if around().any(|tag| matches!(tag, Tag::A | Tag::Button | Tag::Label | Tag::Summary))
+        let mut tags = around().chain(dom.subtree(node).map(|inner| dom.tag(inner)));
+        if tags.any(|tag| matches!(tag, Tag::A | Tag::Button | Tag::Label | Tag::Summary | Tag::Input))
             || dom.subtree(node).any(is_picture)
         {
             return false;
@@ -38,8 +39,8 @@ impl Renderer<'_> {
         // Outside a list, a cross that is alone and has no tick near it is a button that closes something.
         let mut near = node.saturating_sub(SEARCHED_FOR_TICK)..dom.len().min(node + SEARCHED_FOR_TICK);
         let is_tick = |other: NodeId| check_icons::answer(self.page, other, false).as_deref() == Some("✓");
-        let has_text =
-            dom.subtree(dom.parent(node)).take(SEARCHED_NODES).any(|inner| !dom.text(inner).trim().is_empty());
+        let has_text = !dom.tag(node).is_block()
+            && dom.subtree(dom.parent(node)).take(SEARCHED_NODES).any(|inner| !dom.text(inner).trim().is_empty());
         if answer == "✗" && !is_listed && !has_text && !near.any(is_tick) {
             return false;
         }

@@ -170,7 +170,7 @@ fn named_sign(page: &Page, icon: NodeId, is_listed: bool) -> Option<char> {
     let is_name = |name: &str| matches!(name, "class" | "data-icon" | "data-lucide" | "data-feather" | "icon" | "name");
     let names = dom.attrs(icon).filter_map(|(name, value)| match name {
         // A sprite's id, or an image's file name.
-        "href" | "xlink:href" | "src" => {
+        "href" | "xlink:href" | "src" if dom.tag(icon) != Tag::A => {
             value.rsplit(['#', '/']).next()?.split('.').next().filter(|name| is_only_a_sign(name))
         }
         _ => is_name(name).then_some(value),
