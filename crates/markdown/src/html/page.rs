@@ -164,8 +164,13 @@ impl Page {
 
     /// The page's `http` and `https` links with their text, in order. Links in closed menus count.
     pub fn links(&self) -> Vec<(Url, String)> {
+        self.link_elements().map(|(_, url, text)| (url, text)).collect()
+    }
+
+    /// The same links as [`Page::links`], each with its element, resolved one at a time.
+    pub fn link_elements(&self) -> impl Iterator<Item = (Element<'_>, Url, String)> {
         let dom = &self.dom;
-        let link = |node: NodeId| {
+        let link = move |node: NodeId| {
             let url = self.resolve(dom.attr(node, "href")?).filter(is_web)?;
             let mut words = self.text_of(node, MAX_LINK_TEXT_BYTES);
             for inner in dom.subtree(node).take(32) {
@@ -174,17 +179,18 @@ impl Page {
                     words = squeeze(label.unwrap_or(dom.text(inner)), MAX_LINK_TEXT_BYTES);
                 }
             }
-            Some((url, words))
+            Some((Element { page: self, node }, url, words))
         };
         let mut bytes = 0;
-        let fits = |(url, text): &(Url, String)| {
+        let fits = move |(_, url, text): &(Element, Url, String)| {
             bytes += url.as_str().len() + text.len();
             bytes <= MAX_LINK_BYTES
         };
-        dom.all(Tag::A).take(MAX_LINKS).filter_map(link).take_while(fits).collect()
+        dom.all(Tag::A).take(MAX_LINKS).filter_map(link).take_while(fits)
     }
 
-    pub(crate) fn resolve(&self, reference: &str) -> Option<Url> {
+    /// Resolves a reference as a browser does. Returns `None` if it is invalid, or the URL is over 8 KiB.
+    pub fn resolve(&self, reference: &str) -> Option<Url> {
         let reference = Some(reference).filter(|reference| reference.len() <= MAX_URL_BYTES)?;
         let encode: &dyn Fn(&str) -> Cow<[u8]> = &|query| self.encoding.encode(query).0;
         let options = Url::options().base_url(self.base.as_ref());

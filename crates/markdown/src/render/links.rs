@@ -63,7 +63,9 @@ impl Renderer<'_> {
                 Context { place: self.place(), before: MARKUP, after: MARKUP, in_brackets: true, has_tildes: true };
             push_escaped(&mut markdown, &alt, context);
             markdown.extend(["](", &target, ")"]);
-            let format = if self.state.link_has_text { Format::default() } else { self.format() };
+            let links_to_itself =
+                self.format().marks.contains(Marks::LINK) && self.out.links[self.format().link] == target;
+            let format = if self.state.link_has_text || links_to_itself { Format::default() } else { self.format() };
             self.out.inline.push_verbatim(&markdown, format);
             (self.out.latest_image, self.out.latest_image_end) = (target, self.position());
         }

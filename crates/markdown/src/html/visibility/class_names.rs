@@ -29,6 +29,8 @@ pub(super) fn usual_meaning(class: &str) -> Visibility {
         "subscript" | "align-sub" => Visibility::LOWERED,
         "block" | "d-block" | "flex" | "d-flex" => Visibility::BLOCK,
         "whitespace-pre" | "whitespace-pre-wrap" | "whitespace-pre-line" => Visibility::KEEPS_LINES,
+        // Discuz scatters random text in the colour of the background through a post, to spoil copying.
+        "jammer" => Visibility::HIDDEN,
         "font-mono" | "font-monospace" | "text-monospace" => Visibility::MONOSPACE,
         "loweralpha" | "lower-alpha" | "lower-latin" => Visibility::LETTERED,
         "upperalpha" | "upper-alpha" | "upper-latin" => Visibility::LETTERED | Visibility::CAPITALS,

@@ -30,6 +30,7 @@ fn what_no_reader_can_see_is_dropped() {
     }
     for html in [
         "<p hidden>secret",
+        "<font class=jammer>secret</font>",
         "<dialog>secret</dialog>",
         "<span class=sr-only>secret</span>",
         "<html data-hermes-rendered><style>.x{display:none}</style><p class=x>secret",

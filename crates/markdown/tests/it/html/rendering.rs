@@ -264,6 +264,7 @@ fn images_have_their_real_address() {
     check(&[
         ("<img src=data:, data-original=/big.jpg alt=Tern>", image),
         ("<img src=/s.jpg srcset='/w_1,h_1/s.jpg 400w,/big.jpg 900w' alt=Tern>", image),
+        ("<a href=/big.jpg><img src=/big.jpg alt=Tern></a>", image),
         ("<picture><source srcset=/big.jpg><img alt=Tern></picture>", image),
         ("<img src=/blur.jpg alt=Tern><noscript><img src=/big.jpg alt=Tern></noscript>", image),
         ("<span><noscript><img src=/big.jpg alt=Tern></noscript></span>", image),
