@@ -91,6 +91,9 @@ fn mark_hyphenation(pages: &mut Pages) {
     };
     let broken: Vec<[String; 4]> =
         pages.values().flatten().flat_map(|page| page.words.windows(2).filter_map(spellings)).collect();
+    if broken.is_empty() {
+        return;
+    }
     let mut counts: HashMap<&str, usize> = broken.iter().flatten().map(|spelling| (spelling.as_str(), 0)).collect();
     for word in all_words(pages) {
         counts.get_mut(word.text.trim_matches(|c: char| !c.is_alphabetic())).into_iter().for_each(|count| *count += 1);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use hayro::hayro_interpret::font::{self, GlyphRun};
+use hayro::hayro_interpret::font::{self, GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::hayro_cmap::WritingMode;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
@@ -248,27 +248,27 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
         if !size.is_normal() {
             return;
         }
+        // A substitute for a missing font stretches each glyph differently, which is not part of its advance.
+        let width_scale = |glyph: &PositionedGlyph| glyph.transform().determinant().abs();
+        let is_stretched =
+            run.glyphs().iter().any(|glyph| (width_scale(glyph) / width_scale(first) - 1.0).abs() > 0.04);
         for positioned in run.glyphs().iter().take(MAX_ITEMS) {
             let [a, b, _, _, x, y] = (props.transform * positioned.transform()).as_coeffs().map(|value| value as f32);
             let scale = (a * a + b * b).sqrt();
-            let (width, is_type3) = match &**positioned {
-                font::Glyph::Outline(glyph) => (glyph.advance_width(), false),
-                font::Glyph::Type3(glyph) => (glyph.advance_width(), true),
-            };
             let text_start = self.drawing.text.len();
-            let is_mapped = font.push_text(positioned, &mut self.drawing.text);
+            let (width, is_mapped) = font.read(positioned, std::ptr::eq(positioned, first), &mut self.drawing.text);
             let mut glyph = Glyph {
                 text: text_start..self.drawing.text.len(),
                 origin: (x, y),
                 direction: (a / scale, b / scale),
-                advance: width.unwrap_or(0.0).abs() * scale,
+                advance: width.abs() * if is_stretched { size / 1000.0 } else { scale },
                 size,
                 font: Rc::clone(&font),
                 colour,
                 shapes_below: self.drawing.shapes.len(),
                 is_invisible: matches!(mode, DrawMode::Invisible) || opacity < 0.03,
                 is_mapped,
-                is_type3,
+                is_type3: matches!(**positioned, font::Glyph::Type3(_)),
                 mcid,
             };
             if run.writing_mode() == WritingMode::Vertical {

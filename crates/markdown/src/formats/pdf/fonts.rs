@@ -1,13 +1,13 @@
 //! The style of a font, and the characters that its glyphs show.
 
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use hayro::hayro_interpret::InterpreterSettings;
-use hayro::hayro_interpret::font::{Glyph, OutlineGlyph};
+use hayro::hayro_interpret::font::{Glyph, OutlineFontData, OutlineGlyph};
 use hayro::hayro_interpret::hayro_cmap::BfString;
-use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Stream};
+use hayro::hayro_syntax::object::{Dict, Name, ObjRef, Stream};
 use hayro::hayro_syntax::page::Resources;
 use hayro_font::{CharCode, FontCache, FontGlyph, GlyphId};
 use skrifa::MetadataProvider;
@@ -28,6 +28,8 @@ pub(super) struct Font {
     symbols: SymbolFont,
     /// The characters of an embedded font program by glyph, for a font that has no `ToUnicode` map.
     characters: OnceCell<HashMap<u32, char>>,
+    /// The character and width for each character code and glyph. `hayro` looks both up by name for every use.
+    cache: RefCell<HashMap<(u32, GlyphId), (char, f32)>>,
 }
 
 impl Font {
@@ -43,8 +45,36 @@ impl Font {
         }
     }
 
-    /// Appends the text that a glyph shows, and returns false if the file does not say what that is.
-    pub fn push_text(&self, glyph: &Glyph, out: &mut String) -> bool {
+    /// Appends the text that a glyph shows. Returns its width, and whether the file says which text that is.
+    ///
+    /// Several fonts may share one program and differ in their widths, so the first glyph of a run checks the cache.
+    pub fn read(&self, glyph: &Glyph, starts_run: bool, out: &mut String) -> (f32, bool) {
+        let outline = match glyph {
+            Glyph::Outline(outline) => outline,
+            Glyph::Type3(type3) => return (type3.advance_width().unwrap_or(0.0), self.push_text(glyph, out)),
+        };
+        let (key, mut cache) = ((outline.char_code(), outline.glyph_id()), self.cache.borrow_mut());
+        let width = || outline.advance_width().unwrap_or(0.0);
+        match cache.get(&key) {
+            Some(&(c, cached)) if !starts_run || cached == width() => {
+                out.push(c);
+                return (cached, true);
+            }
+            Some(_) => cache.clear(),
+            None => {}
+        }
+        let (start, width) = (out.len(), width());
+        let is_mapped = self.push_text(glyph, out);
+        if let Ok(c) = out[start..].parse()
+            && is_mapped
+            && key.1 != GlyphId::NOTDEF
+        {
+            cache.insert(key, (c, width));
+        }
+        (width, is_mapped)
+    }
+
+    fn push_text(&self, glyph: &Glyph, out: &mut String) -> bool {
         let code = char::from_u32(glyph.char_code());
         let named = match glyph.as_unicode() {
             Some(BfString::String(text)) => {
@@ -85,7 +115,7 @@ impl Font {
 fn character_map(glyph: &OutlineGlyph) -> Option<HashMap<u32, char>> {
     let data = glyph.font_data()?.data;
     let map = skrifa::FontRef::new((*data).as_ref()).ok()?.charmap();
-    let mut characters = HashMap::new();
+    let mut characters = HashMap::default();
     for (code, glyph) in map.mappings().take(1 << 16).filter(|(_, glyph)| !map.is_symbol() && glyph.to_u32() != 0) {
         characters.entry(glyph.to_u32()).or_insert(char::from_u32(code)?);
     }
@@ -102,9 +132,12 @@ fn push_normalized(c: char, out: &mut String) {
     }
 }
 
-/// The fonts of one document, by the hash of their program.
+/// The fonts of one document.
 #[derive(Default)]
 pub(super) struct Fonts<'a> {
+    /// By the hash of the font program and the name. Fonts that are not embedded share a substitute program.
+    named: HashMap<(u128, String), Rc<Font>>,
+    /// The fonts whose names `hayro` does not report, by the hash of their program.
     by_program: HashMap<u128, Rc<Font>>,
     type3: Rc<Font>,
     loader: FontCache<'a>,
@@ -115,15 +148,16 @@ impl<'a> Fonts<'a> {
     /// The font of a glyph that was drawn on a page with these resources.
     pub fn of(&mut self, glyph: &Glyph, resources: &Resources<'a>, settings: &InterpreterSettings) -> Rc<Font> {
         let Glyph::Outline(glyph) = glyph else { return Rc::clone(&self.type3) };
-        let key = glyph.identifier().font_key();
-        if let Some(font) = self.by_program.get(&key) {
-            return Rc::clone(font);
+        if let Some(OutlineFontData { cache_key, postscript_name: Some(name), .. }) = glyph.font_data() {
+            return Rc::clone(
+                self.named.entry((cache_key, name)).or_insert_with_key(|(_, name)| Rc::new(Font::named(name))),
+            );
         }
-        let name = glyph.font_data().and_then(|data| data.postscript_name);
-        if name.is_none() {
+        let key = glyph.identifier().font_key();
+        if !self.by_program.contains_key(&key) {
             self.search(resources, settings, 0);
         }
-        Rc::clone(self.by_program.entry(key).or_insert_with(|| Rc::new(Font::named(&name.unwrap_or_default()))))
+        Rc::clone(self.by_program.entry(key).or_default())
     }
 
     /// `hayro` reports the names of embedded TrueType and composite fonts only. This finds the names of the others.
@@ -137,9 +171,10 @@ impl<'a> Fonts<'a> {
             if let Some(FontGlyph::Outline(glyph)) = loaded.map(|font| font.glyph(GlyphId::NOTDEF, CharCode::default()))
                 && let Some(name) = font.get::<Name>("BaseFont")
             {
+                let is_embedded = embeds(&font, "FontFile") || embeds(&font, "FontFile3");
                 let mut font = Font::named(name.as_str());
                 // A missing dingbat font shares its substitute with the text fonts, which must not be remapped.
-                if font.symbols != SymbolFont::Symbol && glyph.font_data().is_none() {
+                if font.symbols != SymbolFont::Symbol && !is_embedded {
                     font.symbols = SymbolFont::Ordinary;
                 }
                 self.by_program.entry(glyph.identifier().font_key()).or_insert(Rc::new(font));
@@ -156,9 +191,12 @@ impl<'a> Fonts<'a> {
     }
 }
 
+/// Whether the file has the font's program under this key of its descriptor.
+fn embeds(font: &Dict, key: &str) -> bool {
+    font.get::<Dict>("FontDescriptor").is_some_and(|descriptor| descriptor.contains_key(key))
+}
+
 /// Whether `hayro` reports this font's name, so that it need not be loaded a second time.
 fn is_named(font: &Dict) -> bool {
-    let descendant = font.get::<Array>("DescendantFonts").and_then(|fonts| fonts.iter::<Dict>().next());
-    let descriptor = descendant.as_ref().unwrap_or(font).get::<Dict>("FontDescriptor");
-    descriptor.is_some_and(|descriptor| descriptor.contains_key("FontFile2"))
+    font.contains_key("DescendantFonts") || embeds(font, "FontFile2")
 }

@@ -94,7 +94,8 @@ pub(super) fn segments<'a>(line: &Line<'a>, rules: &Rules) -> Vec<Line<'a>> {
 
 fn are_separate_numbers(a: &Word, b: &Word) -> bool {
     let is_numeric = |word: &Word| is_value(&word.text) || word.text.chars().all(is_currency_sign);
-    if !has_space(a, b) || !is_numeric(a) || !is_numeric(b) {
+    let is_word = |word: &Word| word.text.len() > 4 && word.text.starts_with(|c: char| c.is_ascii_alphabetic());
+    if is_word(a) || is_word(b) || !has_space(a, b) || !is_numeric(a) || !is_numeric(b) {
         return false;
     }
     let is_plain = |word: &Word| {

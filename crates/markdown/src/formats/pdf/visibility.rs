@@ -62,6 +62,9 @@ impl<'a> ShapeIndex<'a> {
     }
 
     fn covers(&self, glyph: &Glyph) -> Option<&'a Shape> {
+        if glyph.shapes_below == self.shapes.len() {
+            return None;
+        }
         let above = self.at(glyph.centre()).take_while(|(number, _)| *number >= glyph.shapes_below);
         let hides = |shape: &&Shape| {
             shape.is_opaque
@@ -127,19 +130,33 @@ pub(super) fn remove_hidden_glyphs(drawing: &mut Drawing) -> bool {
 
 /// Keeps the first of several equal glyphs at nearly the same position.
 fn remove_overprinting(drawing: &mut Drawing) {
-    let mut seen: HashMap<(&str, i32, i32), (f32, f32)> = HashMap::default();
-    seen.reserve(drawing.glyphs.len());
+    const ROWS: usize = 300;
+    let mut seen: HashMap<(char, i16, i16), (f32, f32)> = HashMap::default();
+    // A glyph can repeat another only where the text goes back to the left, so the other rows need no search.
+    let row =
+        |glyph: &Glyph| (glyph.origin.1 / drawing.bounds.height() * ROWS as f32).clamp(0.0, ROWS as f32) as usize + 1;
+    let (mut ends, mut goes_back) = ([f32::MIN; ROWS + 3], [false; ROWS + 3]);
+    for glyph in &drawing.glyphs {
+        let near = row(glyph) - 1..=row(glyph) + 1;
+        if ends[near.clone()].iter().any(|&end| glyph.origin.0 <= end + 0.12 * glyph.size) {
+            goes_back[near].fill(true);
+        }
+        ends[row(glyph)] = ends[row(glyph)].max(glyph.origin.0);
+    }
     let text = &drawing.text;
     drawing.glyphs.retain(|glyph| {
-        let (text, (x, y)) = (&text[glyph.text.clone()], glyph.origin);
-        // The tolerance is less than the width of the glyph, so that the second `l` of `ll` stays.
-        let tolerance = (0.4 * glyph.advance).min(0.12 * glyph.size).max(0.01);
-        let cell = |at: f32| (at / (2.0 * tolerance)) as i32;
+        let letter = goes_back[row(glyph)].then(|| text[glyph.text.clone()].chars().next()).flatten();
+        let (Some(letter), (x, y)) = (letter, glyph.origin) else { return true };
+        // A cell is narrower than the glyph, so that the two letters of `ll` are in different cells, and both stay.
+        let side = (0.9 * glyph.advance).max(0.2);
+        let tolerance = (0.45 * side).min(0.12 * glyph.size);
+        let cell = |at: f32| (at / side) as i16;
         let cells = |at: f32| cell(at - tolerance)..=cell(at + tolerance);
         let is_near = |other: &(f32, f32)| (other.0 - x).abs() <= tolerance && (other.1 - y).abs() <= tolerance;
-        let is_repeat = cells(x).any(|column| cells(y).any(|row| seen.get(&(text, column, row)).is_some_and(is_near)));
+        let is_repeat =
+            cells(x).any(|column| cells(y).any(|row| seen.get(&(letter, column, row)).is_some_and(is_near)));
         if !is_repeat {
-            seen.insert((text, cell(x), cell(y)), (x, y));
+            seen.insert((letter, cell(x), cell(y)), (x, y));
         }
         !is_repeat
     });

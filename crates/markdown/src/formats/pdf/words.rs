@@ -150,8 +150,12 @@ impl<'a> WordBuilder<'a> {
                 && is_reversed == word.text.starts_with(is_right_to_left);
             let is_adjacent = (-0.6..if word.has_space_after { 0.03 } else { WORD_GAP }).contains(&gap);
             if is_level && has_style && is_adjacent {
-                let (x, y) = self.frame.point(glyph.centre());
-                if !self.rules.separates(self.frame.point(previous.centre()).0, x, y)
+                let is_ruled = || {
+                    let (x, y) = self.frame.point(glyph.centre());
+                    self.rules.separates(self.frame.point(previous.centre()).0, x, y)
+                };
+                if self.rules.vertical.is_empty()
+                    || !is_ruled()
                     || gap < 0.01 && word.text.ends_with(char::is_alphabetic)
                 {
                     // Right-to-left words are kept in visual order here, and reversed when their line is read.
@@ -221,6 +225,9 @@ fn annotation_word(rect: Rect, text: &str) -> Word {
 
 /// Marks the words that a line passes through, if that line begins and ends with the text.
 fn mark_struck_words(words: &mut [Word], rules: &Rules) {
+    if rules.horizontal.is_empty() {
+        return;
+    }
     let line_through = |word: &Word| {
         let near = rules.horizontal_between(word.baseline - 0.45 * word.size, word.baseline - 0.18 * word.size);
         let margin = 0.2 * word.rect.width();

@@ -96,6 +96,18 @@ fn the_symbol_font_is_read_as_it_is_drawn_whatever_the_file_calls_its_glyphs() {
 }
 
 #[test]
+fn a_missing_font_changes_neither_the_spaces_nor_the_letters_of_the_page() {
+    let mut narrow = standard_font("Harbour-Condensed");
+    narrow.extend(&dictionary! { "FirstChar" => 32, "LastChar" => 126, "Widths" => vec![Object::from(400); 95] });
+    let document = read(page(narrow, "BT /F 10 Tf 72 700 Td (Commonwealth WWF mill) Tj ET")).unwrap();
+    assert_shows(&document, &["<p>Commonwealth WWF mill</p>"]);
+    let glyphs = dictionary! { "Subtype" => "CIDFontType2", "BaseFont" => "Wingdings" };
+    let dingbats = dictionary! { "Subtype" => "Type0", "BaseFont" => "Wingdings", "Encoding" => "Identity-H", "DescendantFonts" => vec![glyphs.into()] };
+    let content = "BT /F 10 Tf 72 730 Td <00FC> Tj ET ".to_owned() + &text(72.0, 700.0, "Just look.");
+    assert_shows(&read(page(dingbats, &content)).unwrap(), &["<p>Just look.</p>"]);
+}
+
+#[test]
 fn a_hyphen_at_the_end_of_a_line_goes_only_where_it_breaks_a_word() {
     let lines = [
         "The survey of the harbour covered all the hands aged 13-",

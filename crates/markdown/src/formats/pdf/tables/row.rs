@@ -14,7 +14,8 @@ pub(super) struct Piece<'a> {
 
 impl<'a> Piece<'a> {
     pub fn new(line: Line<'a>) -> Self {
-        let text = line.plain();
+        // A long piece is never a value, so its text is not needed.
+        let text = if line.words.len() > 8 { String::new() } else { line.plain() };
         Piece { is_value: is_value(&text), is_year: is_year(&text), line }
     }
 }
