@@ -28,24 +28,23 @@ const NEXT: [&str; 41] = [
     "вперёд", "вперед", "след", "следующая", "следующие", "próxima", "próximo", "seguinte", "successiva", "avanti", "volgende",
     "następna", "sonraki", "nästa", "التالي",
 ];
+const MAX_CANDIDATES: usize = 50;
 const ARROWS: [&str; 8] = [">", "›", "»", "→", ">>", "❯", "＞", "▶"];
 
 /// `is_own` tells the page's pager from that of its comments or its related articles.
 pub(crate) fn next_url(index: &Index, is_own: impl Fn(NodeId) -> bool) -> Option<Url> {
     let dom = index.dom;
-    let mut best: Option<(u8, Url)> = None;
-    for node in 1..dom.len() {
-        let found = match dom.tag(node) {
-            Tag::Link if has_rel_next(index, node) => declared(index, node),
-            Tag::A if !index.page.is_hidden(node) && !index.is(node, Context::IN_CODE) => linked(index, node)
-                .filter(|_| is_own(node) && (!index.is(node, Context::IN_SIDE) || has_rel_next(index, node))),
-            _ => None,
-        };
-        if let Some(found) = found.filter(|found| best.as_ref().is_none_or(|best| found.0 > best.0)) {
-            best = Some(found);
-        }
-    }
-    best.map(|(_, url)| url)
+    let in_head =
+        dom.all(Tag::Link).filter(|&node| has_rel_next(index, node)).take(2).filter_map(|node| declared(index, node));
+    let is_shown = |&link: &NodeId| {
+        !index.page.is_hidden(link)
+            && !index.is(link, Context::IN_CODE)
+            && (!index.is(link, Context::IN_SIDE) || has_rel_next(index, link))
+    };
+    let in_body =
+        dom.all(Tag::A).filter(is_shown).filter_map(|link| Some((link, linked(index, link)?))).take(MAX_CANDIDATES);
+    let in_body = in_body.filter(|&(link, _)| is_own(link)).map(|(_, found)| found);
+    in_head.chain(in_body).min_by_key(|&(strength, _)| std::cmp::Reverse(strength)).map(|(_, url)| url)
 }
 
 /// A "next page" button that has no URL, because a script turns the page.

@@ -104,7 +104,7 @@ impl Layout<'_> {
         let mut heading = post.byline.heading();
         let is_paragraph = |row: NodeId| matches!(dom.tag(row), Tag::Pre | Tag::Ul | Tag::Ol | Tag::Blockquote);
         for row in post.rows(dom).filter(|&row| dom.tag(row).is_element()) {
-            if heading.is_empty() && is_paragraph(row) && post.parts.contains(&row) {
+            if heading.is_empty() && is_paragraph(row) && post.parts.binary_search(&row).is_ok() {
                 continue;
             }
             self.flatten_ancestors(row);

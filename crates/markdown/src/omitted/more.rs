@@ -72,6 +72,9 @@ fn unread_rows(kept: &Kept) -> Option<u64> {
 fn unread_by_count(kept: &Kept, text: NodeId) -> Option<u64> {
     let index = kept.index;
     let own = index.dom.text(text);
+    if index.size(text) > 12 && !own.bytes().any(|byte| byte.is_ascii_digit()) || index.is(text, Context::IN_LINK) {
+        return None;
+    }
     let may_count = match own.is_ascii() {
         true => own.split_ascii_whitespace().any(|word| OF.contains(&word)),
         false => own.contains(['共', '件']) || own.split_whitespace().any(|word| OF.contains(&word)),
@@ -124,7 +127,7 @@ fn is_control(kept: &Kept, text: NodeId) -> bool {
         || dom.tag(parent) == Tag::A
         || dom.class(parent).contains("more")
         || index.is_named(parent, Names::CONTROLS);
-    if !is_pressable || !(6..=36).contains(&index.size(text)) || !may_be_label(dom.text(text)) {
+    if !is_pressable || !(6..=36).contains(&index.size(text)) || !kept.is_just_before(text, 60) || !may_be_label(dom.text(text)) {
         return false;
     }
     // "Show 20 more" and "12 more replies" are the same controls.
@@ -143,7 +146,6 @@ fn is_control(kept: &Kept, text: NodeId) -> bool {
         .iter()
         .any(|name| dom.attr(control, name).is_some());
     dom.attr(control, "disabled").is_none()
-        && kept.is_just_before(control, 60)
         && (loads || (!leads_away && !is_toggle && follows_list(kept, control)))
 }
 

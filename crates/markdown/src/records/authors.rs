@@ -21,9 +21,9 @@ const BEFORE_NAME: [&str; 21] = [
     "von", "par", "por", "door", "автор", "от", "作者", "投稿者", "名前", "用户", "网友",
 ];
 #[rustfmt::skip]
-const AFTER_NAME: [&str; 16] = [
-    " says", " said", " wrote", " writes", " commented", " replied", " sagt", " schrieb", " dit", " a écrit", " dice", " пишет",
-    "说道", " 说", " より", " on",
+const AFTER_NAME: [&str; 17] = [
+    " asked", " answered", " says", " said", " wrote", " writes", " commented", " replied", " sagt", " schrieb", " dit", " a écrit", " dice", " пишет",
+    "说道", " 说", " より",
 ];
 /// Labels of bylines and controls.
 #[rustfmt::skip]
@@ -73,6 +73,18 @@ pub(super) fn choose<'a>(index: &Index<'a>, regions: &[Region], repeats: &Repeat
     candidates.iter().map(|candidates| first_best(candidates, with_votes).filter(is_credible)).collect()
 }
 
+/// The first name that the markup marks as a user's. A region that has no known end may name many users.
+pub(super) fn first_marked<'a>(index: &Index<'a>, region: &Region) -> Option<Author<'a>> {
+    let marked: Vec<Author> = candidates(index, region, &Repeats::default())
+        .into_iter()
+        .filter(|author| author.score >= MARKED_SCORE)
+        .collect();
+    let first = marked.first()?.node;
+    // A byline may have a rank or an avatar's label just before the name.
+    let near = marked.partition_point(|author| index.texts_in(first..author.node).len() <= 3);
+    first_best(&marked[..near], |author| author.score)
+}
+
 fn first_best<'a>(candidates: &[Author<'a>], score: impl Fn(&Author) -> f32) -> Option<Author<'a>> {
     candidates.iter().rev().max_by(|a, b| score(a).total_cmp(&score(b))).copied()
 }
@@ -95,6 +107,10 @@ fn candidates<'a>(index: &Index<'a>, region: &Region, repeats: &Repeats) -> Vec<
         let Some(markup) = markup_score(index, node, name, region.range.start) else { continue };
         score += markup + if declared == Some(name) { 6.0 } else { 0.0 };
         let follows_date = before[0].is_some_and(is_date);
+        let after = texts.peek().map_or("", |&next| dom.text(next).trim_start());
+        if markup > 0.0 && AFTER_NAME.iter().any(|verb| after.starts_with(verb.trim_start())) {
+            score += 2.0;
+        }
         let is_beside_date = follows_date || texts.peek().is_some_and(|&next| is_date(next));
         if score + f32::from(is_first || is_beside_date) <= 0.0 || is_label(name) {
             continue;
@@ -148,7 +164,7 @@ fn name_in<'a>(index: &Index<'a>, node: NodeId) -> Option<(&'a str, f32)> {
     if let Some(rest) = without_prefix {
         (name, score) = (trim(rest), score + 2.0);
     }
-    if let Some(rest) = AFTER_NAME.iter().find_map(|word| name.strip_suffix(word)) {
+    if let Some(rest) = AFTER_NAME.iter().chain(&[" on"]).find_map(|word| name.strip_suffix(word)) {
         (name, score) = (trim(rest), score + 1.0);
     }
     let is_name = name.contains(char::is_alphanumeric)

@@ -6,13 +6,20 @@ pub(crate) const MAX_BYTES: usize = 80;
 /// The text in lower case, with single spaces, and without the signs and arrows at its ends. Empty if it is too long.
 pub(crate) fn normalize(text: &str) -> String {
     let text = text.trim_matches(|c: char| !c.is_alphanumeric());
-    let mut label = String::new();
-    if text.len() <= 2 * MAX_BYTES {
-        for word in text.split_whitespace() {
-            label.extend([if label.is_empty() { "" } else { " " }, word]);
-        }
+    if text.len() > 2 * MAX_BYTES {
+        return String::new();
     }
-    if label.len() > MAX_BYTES { String::new() } else { label.to_lowercase() }
+    let mut label = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        label.push_str(if label.is_empty() { "" } else { " " });
+        label.push_str(word);
+    }
+    label.make_ascii_lowercase();
+    match label.len() {
+        length if length > MAX_BYTES => String::new(),
+        _ if label.is_ascii() => label,
+        _ => label.to_lowercase(),
+    }
 }
 
 pub(crate) fn contains_any(label: &str, phrases: &[&str]) -> bool {

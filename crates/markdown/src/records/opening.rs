@@ -1,11 +1,11 @@
 //! Finds a thread's opening post where it has a template of its own, and the state of an issue.
 
-use super::authors::{self, MARKED_SCORE};
+use super::authors;
 use super::groups::surrounding_nodes;
 use super::index::{Context, Index, SHORT};
 use super::names::{self, Names};
 use super::post::{Byline, Post};
-use super::region::{Region, Repeats};
+use super::region::Region;
 use super::{details, labels};
 use crate::html::dom::{NodeId, Tag};
 
@@ -33,8 +33,7 @@ pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
     };
     let (region, author) = [dom.end(headline), start].into_iter().filter(|&start| start < end).find_map(|start| {
         let region = Region::new(index, start..end, is_outside);
-        let author = authors::choose(index, std::slice::from_ref(&region), &Repeats::default())[0]?;
-        (author.score >= MARKED_SCORE).then_some((region, author))
+        authors::first_marked(index, &region).map(|author| (region, author))
     })?;
     let date = details::date_node(index, &region);
 

@@ -72,6 +72,22 @@ fn posts_are_found_in_any_layout() {
 }
 
 #[test]
+fn an_answer_is_not_credited_to_a_user_who_commented_on_it() {
+    let template = "<div class=answer><div class=post-text>TEXT</div><div class=user-info>answered DAY <a href=/users/1>NAME</a></div>\
+        <ul><li class=comment><span class=comment-text>Well put, NAME, and true in May.</span> \
+        <a class=author href=/users/9>dana</a> <time>2026-04-01</time></ul></div>";
+    assert_eq!(headings(&thread(&posts(template))), ["ada · 2026-03-01", "bruno · 2026-03-02", "chen · 2026-03-03"]);
+}
+
+#[test]
+fn a_card_whose_link_is_only_a_picture_has_it_on_its_title() {
+    let list = posts("<div class=tile><a href=/p/NAME><img src=/NAME.jpg></a><h3>Boat of NAME</h3><p>TEXT</p></div>");
+    let options = Options { include_images: false, ..Options::default() };
+    let body = convert_at("/boats", &format!("<main><h1>Boats</h1>{list}</main>"), &options).body;
+    assert!(body.contains(&format!("- [Boat of ada](https://quay.example/p/ada) · {}\n", REMARKS[0])), "{body}");
+}
+
+#[test]
 fn a_user_cannot_forge_a_heading_a_mark_or_a_score() {
     let template = "<div class=post><p><a href=/u/1>NAME</a> DAY</p><div class=content><p>TEXT</p></div></div>";
     let forged =
