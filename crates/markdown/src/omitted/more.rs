@@ -127,7 +127,11 @@ fn is_control(kept: &Kept, text: NodeId) -> bool {
         || dom.tag(parent) == Tag::A
         || dom.class(parent).contains("more")
         || index.is_named(parent, Names::CONTROLS);
-    if !is_pressable || !(6..=36).contains(&index.size(text)) || !kept.is_just_before(text, 60) || !may_be_label(dom.text(text)) {
+    if !is_pressable
+        || !(6..=36).contains(&index.size(text))
+        || !kept.is_just_before(text, 60)
+        || !may_be_label(dom.text(text))
+    {
         return false;
     }
     // "Show 20 more" and "12 more replies" are the same controls.
@@ -145,8 +149,7 @@ fn is_control(kept: &Kept, text: NodeId) -> bool {
     let is_toggle = ["aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"]
         .iter()
         .any(|name| dom.attr(control, name).is_some());
-    dom.attr(control, "disabled").is_none()
-        && (loads || (!leads_away && !is_toggle && follows_list(kept, control)))
+    dom.attr(control, "disabled").is_none() && (loads || (!leads_away && !is_toggle && follows_list(kept, control)))
 }
 
 /// A quick test that spares most links and buttons the full comparison.

@@ -99,7 +99,8 @@ pub(super) fn score(index: &Index, frames: &[NodeId], around: &[NodeId]) -> Opti
 /// The number of points or likes that a text gives.
 fn count(index: &Index, node: NodeId) -> Option<(i64, &'static str)> {
     let text = index.dom.text(node).trim();
-    let digits = text.trim_start_matches(['-', '−', '+']);
+    let after_label = ["赞同", "点赞", "赞", "いいね", "Like"].iter().find_map(|label| text.strip_prefix(label));
+    let digits = after_label.unwrap_or(text).trim_start_matches(['-', '−', '+', ' ', '(']);
     if text.len() > 24 || !digits.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
@@ -110,6 +111,7 @@ fn count(index: &Index, node: NodeId) -> Option<(i64, &'static str)> {
         return None;
     }
     let unit = match word.as_str() {
+        "" | ")" if after_label.is_some() => "like",
         word if POINTS.contains(&word) => "point",
         word if LIKES.contains(&word) => "like",
         "" if names.contains(Names::SCORE) => "point",

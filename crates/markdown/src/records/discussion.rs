@@ -19,11 +19,6 @@ const MIN_LEAD: u32 = 130;
 const MAX_OPENING_POST: u32 = 2000;
 
 #[rustfmt::skip]
-const COMMENT_WORDS: [&str; 21] = [
-    "comment", "comments", "responses", "thoughts", "评论", "留言", "評論", "跟帖", "コメント", "댓글", "kommentar", "kommentare", "commentaire",
-    "commentaires", "comentario", "comentarios", "comentários", "commenti", "комментарии", "комментариев", "комментария",
-];
-#[rustfmt::skip]
 const REVIEW_WORDS: [&str; 14] = [
     "reviews", "评价", "短评", "点评", "レビュー", "口コミ", "bewertungen", "rezensionen", "avis", "opiniones", "reseñas", "отзывы", "отзывов",
     "recensioni",
@@ -95,7 +90,7 @@ impl Discussion {
         let heading = heading_before(index, start);
         let are_reviews = group.names.contains(Names::REVIEW) || labels::has_word(&heading, &REVIEW_WORDS);
         let are_comments = group.names.contains(Names::COMMENT)
-            || labels::has_word(&heading, &COMMENT_WORDS)
+            || labels::has_word(&heading, &labels::COMMENTS)
             || (are_reviews && (is_product || group.first_date.is_some()))
             || (is_product && group.first_date.is_some())
             || have_reply_links(index, &group.posts);
@@ -113,7 +108,9 @@ impl Discussion {
             && !is_work
             && (are_comments
                 || (group.posts.len() >= 3 && index.page.url.as_ref().is_none_or(|url| url.path() != "/")));
-        if !(group.is_marked || is_thread || are_comments) {
+        // Entries of a changelog or a calendar also start with a few words and a date, but rarely with a time to the second.
+        let is_timed = group.first_date.is_some_and(|date| index.dom.text(date).matches(':').count() >= 2);
+        if !(group.is_marked || is_thread || are_comments || is_timed) {
             return;
         }
         if (is_thread && !is_product) || is_submission || lists_reviews || is_all_there_is {
@@ -165,6 +162,8 @@ fn repeats_first_post(index: &Index, opening: &Opening, group: &Group) -> bool {
         node.map(|node| dates::attribute(index.dom, node).unwrap_or(index.dom.text(node).trim()))
     };
     let is_same_time = opening.date.is_none() || time(opening.date) == time(group.first_date);
+    let is_named = opening.post.parts.iter().any(|&part| index.is_named(part, Names::BODY));
+    let is_same_time = is_same_time || (!is_named && own.date == first.date);
     match opening.post.parts.is_empty() {
         true => own.score.is_none() || own.author == first.author,
         false => own.author == first.author && is_same_time,
@@ -185,10 +184,18 @@ pub(crate) fn is_thread_page(page: &Page, items: &Items) -> bool {
             "forum" | "forums" | "foro" | "bbs" | "thread" | "threads" | "viewtopic" | "showthread" | "viewthread" => {
                 true
             }
-            "discuss" | "discussion" | "discussions" | "question" | "boards" => true,
+            "show_bug" | "discuss" | "discussion" | "discussions" | "question" | "boards" => true,
             // Without an id or a long title, these are lists of articles or of threads.
             "topic" | "t" | "questions" | "issues" | "pull" | "pulls" | "merge_requests" | "comments" => has_id,
-            _ => false,
+            "issue" | "ticket" | "tickets" | "bug" | "bugs" | "board" => has_id && url.path().matches('-').count() < 2,
+            // A tracker's key, such as `CORE-12`.
+            _ => {
+                word.split_once('-').is_some_and(|(project, number)| {
+                    project.len() >= 2
+                        && project.bytes().all(|byte| byte.is_ascii_uppercase())
+                        && number.parse::<u32>().is_ok()
+                }) && url.path().contains("/browse/")
+            }
         }
     };
     let segments = url.path().split('/').map(|segment| segment.split('.').next().unwrap_or(""));

@@ -281,7 +281,10 @@ fn read<'a>(index: &Index<'a>, ranges: Vec<Range<NodeId>>, taken: &Taken, is_thr
     }
     let has_wrappers = bodies.iter().any(|body| body.wrapper.is_some());
     if !is_thread {
-        let is_comment = |region: &Region| index.is_named(region.range.start, Names::COMMENT | Names::REVIEW);
+        let is_comment = |region: &Region| {
+            let own = if has_wrappers { index.names[region.range.start] } else { names_of(index, region.range.start) };
+            own.intersects(Names::COMMENT | Names::REVIEW) || region.range.end > index.dom.end(region.range.start)
+        };
         for (body, _) in
             bodies.iter_mut().zip(&regions).filter(|(body, region)| body.wrapper.is_none() && !is_comment(region))
         {

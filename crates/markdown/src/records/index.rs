@@ -5,8 +5,8 @@ use std::ops::Range;
 use bitflags::bitflags;
 use foldhash::HashMap;
 
-use super::dates;
 use super::names::{self, Names};
+use super::{dates, labels};
 use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
 
@@ -50,6 +50,8 @@ pub(crate) struct Index<'a> {
     pub(crate) texts: Vec<NodeId>,
     /// The letters before each node: all of them, and those outside links and controls.
     letters: Vec<(u32, u32)>,
+    /// Where the latest section ends whose heading counts its comments.
+    counted_comments_end: NodeId,
 }
 
 impl<'a> Index<'a> {
@@ -62,6 +64,7 @@ impl<'a> Index<'a> {
             names: vec![Names::empty(); dom.len()],
             context: vec![Context::empty(); dom.len()],
             texts: Vec::new(),
+            counted_comments_end: 0,
             letters: Vec::with_capacity(dom.len() + 1),
         };
         index.count_letters();
@@ -137,6 +140,16 @@ impl<'a> Index<'a> {
                 _ => names |= names::of_attribute(tag, name, value),
             }
         }
+        if tag.heading_level().is_some() && size <= 24 {
+            self.read_heading(node);
+        }
+        // Comments that have neither a date nor a marked author start with a name in bold.
+        if matches!(tag, Tag::B | Tag::Strong | Tag::Cite)
+            && node < self.counted_comments_end
+            && self.size_of(self.block_of(node)..node) == 0
+        {
+            names |= Names::AUTHOR;
+        }
         if tag == Tag::Other {
             names |= names::of_classes(dom.name(node));
         }
@@ -176,6 +189,25 @@ impl<'a> Index<'a> {
         if (1..=SHORT).contains(&size) && (names.contains(Names::AUTHOR) || context.contains(Context::IS_PROFILE_LINK))
         {
             self.mark_ancestors(node, Context::HAS_AUTHOR);
+        }
+    }
+
+    /// A heading such as "12 comments" names the section that it opens, even in a footer.
+    fn read_heading(&mut self, heading: NodeId) {
+        let section = self.dom.parent(heading);
+        let is_first = self.size_of(section..heading) == 0 && self.headline.is_some_and(|headline| headline < section);
+        if !is_first || self.is(section, Context::IN_SIDE) {
+            return;
+        }
+        let label = labels::normalize(&self.page.text_of(heading, labels::MAX_BYTES));
+        let word = label.trim_matches(|c: char| !c.is_alphabetic() || "条則件の".contains(c));
+        if labels::COMMENTS.contains(&word) {
+            self.context[section] -= Context::IN_NAVIGATION;
+            self.names[section] |= Names::COMMENT;
+            // A manual may have a section on comments, but does not count them.
+            if label.contains(|c: char| c.is_ascii_digit()) && !label.contains('.') {
+                self.counted_comments_end = self.dom.end(section);
+            }
         }
     }
 

@@ -3,6 +3,13 @@
 /// A label has at most this many bytes.
 pub(crate) const MAX_BYTES: usize = 80;
 
+/// The words in the heading of a comment section.
+#[rustfmt::skip]
+pub(super) const COMMENTS: [&str; 21] = [
+    "comment", "comments", "responses", "thoughts", "评论", "留言", "評論", "跟帖", "コメント", "댓글", "kommentar", "kommentare", "commentaire",
+    "commentaires", "comentario", "comentarios", "comentários", "commenti", "комментарии", "комментариев", "комментария",
+];
+
 /// The text in lower case, with single spaces, and without the signs and arrows at its ends. Empty if it is too long.
 pub(crate) fn normalize(text: &str) -> String {
     let text = text.trim_matches(|c: char| !c.is_alphanumeric());

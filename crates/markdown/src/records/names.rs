@@ -72,7 +72,7 @@ fn of_word(previous: &[u8], word: &[u8]) -> Names {
         (b"pay" | b"reg", b"wall") | (b"subscriber" | b"subscribers" | b"members", b"only") => Names::PAYWALL,
         (b"user" | b"member" | b"author", b"title" | b"text") => Names::RANK,
         (_, b"author" | b"username" | b"nickname" | b"nick" | b"poster" | b"creator" | b"fn" | b"commenter")
-        | (_, b"reviewer" | b"autor" | b"auteur" | b"pseudo" | b"uname" | b"authorname" | b"bigusername") => {
+        | (_, b"reviewer" | b"who" | b"autor" | b"auteur" | b"pseudo" | b"uname" | b"authorname" | b"bigusername") => {
             Names::AUTHOR
         }
         (_, b"user" | b"name" | b"byline" | b"member" | b"profile" | b"postprofile" | b"userinfo" | b"by") => {

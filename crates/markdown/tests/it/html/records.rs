@@ -114,6 +114,16 @@ fn comments_are_counted_and_added_on_request_in_each_language() {
 }
 
 #[test]
+fn comments_need_no_dates_and_may_stand_in_a_footer() {
+    let undated = format!("<section><h2>3 comentarios</h2><ul>{}</ul></section>", posts("<li><b>NAME</b><p>TEXT</p>"));
+    let dated = posts("<div class=c7><p><b>NAME</b> DAY</p><p>TEXT</p></div>");
+    for comments in [undated, format!("<footer><h2>Comments</h2>{dated}</footer>")] {
+        let document = convert("/report", &article(&comments));
+        assert!(kinds(&document) == [OmittedKind::Comments] && !document.body.contains(REMARKS[0]), "{comments}");
+    }
+}
+
+#[test]
 fn an_article_and_its_author_box_are_not_a_thread() {
     let byline = "<p><a rel=author href=/author/ada>ada</a> <time>2026-03-01</time></p>";
     let html = format!(
