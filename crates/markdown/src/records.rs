@@ -18,6 +18,7 @@ mod post;
 mod region;
 mod replies;
 
+pub(crate) use bodies::unmarked_quotes;
 pub(crate) use cards::{Card, find as find_cards};
 pub(crate) use dates::day;
 pub(crate) use discussion::{Discussion, find as find_discussion, is_thread_page};

@@ -1,5 +1,7 @@
 //! Applies a page's records to the choice of its content: which nodes to keep, and which to write as posts and cards.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::content;
@@ -82,19 +84,28 @@ impl Layout<'_> {
     }
 
     /// Drops everything from the first post on, because it would read as the words of the post above it.
-    /// A page that has much other content after its posts keeps that. What is above the title is dropped too.
+    /// A page that has much other text between or after its posts keeps that. What is above the title is dropped too.
     fn drop_around(&mut self, posts: &[Post]) {
         let index = self.index;
         let Some(first) = posts.first() else { return };
-        let end = posts.iter().map(|post| post.range.end).max().unwrap_or(first.range.end);
-        let kept_after = index.texts_in(end..index.dom.len()).iter().filter(|&&text| self.keep[text]);
-        let kept_after: u32 = kept_after.map(|&text| index.plain_size(text)).filter(|&size| size >= 60).sum();
         let written: u32 = posts.iter().flat_map(|post| &post.parts).map(|&part| index.size(part)).sum();
-        let is_substantial = kept_after > 400 && (kept_after > written / 2 || posts.len() == 1);
+        let mut end = first.range.start;
+        let mut gaps = Vec::new();
+        for post in posts {
+            gaps.push(end..post.range.start.max(end));
+            self.keep[post.range.start.max(end)..post.range.end.max(end)].fill(false);
+            end = end.max(post.range.end);
+        }
+        for gaps in [gaps, vec![Range { start: end, end: index.dom.len() }]] {
+            let kept = gaps.iter().flat_map(|gap| index.texts_in(gap.clone())).filter(|&&text| self.keep[text]);
+            let prose: u32 = kept.map(|&text| index.plain_size(text)).filter(|&size| size >= 60).sum();
+            if prose <= 400 || (prose <= written / 2 && posts.len() > 1) {
+                gaps.into_iter().for_each(|gap| self.keep[gap].fill(false));
+            }
+        }
         if let Some(headline) = index.headline.filter(|&headline| headline < first.range.start) {
             self.keep[..headline].fill(false);
         }
-        self.keep[first.range.start..if is_substantial { end } else { index.dom.len() }].fill(false);
     }
 
     fn post(&mut self, post: &Post) {
@@ -112,6 +123,9 @@ impl Layout<'_> {
             self.roles.insert(row, Role::Post { heading: std::mem::take(&mut heading) });
         }
         post.parts.iter().for_each(|&part| self.flatten_ancestors(part));
+        for quote in post.parts.iter().flat_map(|&part| records::unmarked_quotes(self.index, part)) {
+            self.roles.entry(quote).or_insert(Role::Quote);
+        }
         if let Some(wrapper) = post.wrapper.filter(|&wrapper| dom.tag(wrapper) != Tag::Pre) {
             self.roles.entry(wrapper).or_insert(Role::Plain);
         }

@@ -73,12 +73,11 @@ pub(super) fn choose<'a>(index: &Index<'a>, regions: &[Region], repeats: &Repeat
     candidates.iter().map(|candidates| first_best(candidates, with_votes).filter(is_credible)).collect()
 }
 
-/// The first name that the markup marks as a user's. A region that has no known end may name many users.
-pub(super) fn first_marked<'a>(index: &Index<'a>, region: &Region) -> Option<Author<'a>> {
-    let marked: Vec<Author> = candidates(index, region, &Repeats::default())
-        .into_iter()
-        .filter(|author| author.score >= MARKED_SCORE)
-        .collect();
+/// The first name in a region that may name many users.
+pub(super) fn first<'a>(index: &Index<'a>, region: &Region, must_be_marked: bool) -> Option<Author<'a>> {
+    let min_score = if must_be_marked { MARKED_SCORE } else { MIN_SCORE };
+    let marked: Vec<Author> =
+        candidates(index, region, &Repeats::default()).into_iter().filter(|author| author.score >= min_score).collect();
     let first = marked.first()?.node;
     // A byline may have a rank or an avatar's label just before the name.
     let near = marked.partition_point(|author| index.texts_in(first..author.node).len() <= 3);

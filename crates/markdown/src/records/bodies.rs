@@ -81,7 +81,7 @@ impl<'a> Weighed<'a> {
     /// The elements that could wrap the text, each with its position and its template.
     fn wrappers(&self) -> impl Iterator<Item = (usize, u64)> {
         let (index, dom) = (self.index, self.index.dom);
-        self.region.nodes.iter().enumerate().filter_map(move |(position, &node)| {
+        let wrappers = self.region.nodes.iter().enumerate().filter_map(move |(position, &node)| {
             let can_wrap = match dom.tag(node) {
                 Tag::Div | Tag::Td | Tag::Article | Tag::Section | Tag::Dd | Tag::Other => true,
                 Tag::P | Tag::Span | Tag::Blockquote | Tag::Pre => index.is_named(node, Names::BODY),
@@ -102,8 +102,12 @@ impl<'a> Weighed<'a> {
                 None if dom.class(node).is_empty() => mix(names::template(dom, dom.parent(node)), dom.tag(node) as u64),
                 None => names::template(dom, node),
             };
-            Some((position, template))
-        })
+            // Where utility classes come first, only the whole list of classes tells one element from another.
+            let by_all_classes = names::template_of(dom, node, dom.class(node));
+            let has_several = dom.classes(node).nth(1).is_some();
+            Some([(position, template)].into_iter().chain(has_several.then_some((position, by_all_classes))))
+        });
+        wrappers.flatten()
     }
 
     /// The post's body, given the position of its wrapper if it has one.
@@ -115,19 +119,20 @@ impl<'a> Weighed<'a> {
         };
         let mut body = Body { wrapper: wrapper.map(|position| nodes[position]), ..Body::default() };
         // The byline's box is the largest element around the name or the date that does not hold the text.
-        let (mut position, mut box_end) = (0, 0);
+        let (mut position, mut box_end, mut box_size) = (0, 0, 0);
         while let Some(&node) = nodes.get(position) {
             let is_clear = self.is_clear(node);
             let has_byline = self.byline.iter().flatten().any(|&inner| index.holds(node, inner));
-            if has_byline && !index.holds(node, nodes[centre]) {
-                box_end = box_end.max(dom.end(node));
+            if has_byline && node >= box_end && !index.holds(node, nodes[centre]) {
+                (box_end, box_size) = (dom.end(node), index.size(node));
             }
             let is_boilerplate = !index.holds(node, nodes[centre]) && is_boilerplate(index, node);
             let is_part = is_clear
                 && !is_boilerplate
                 && match wrapper {
                     _ if index.holds(node, nodes[centre]) => wrapper.is_none_or(|wrapper| wrapper == position),
-                    _ if self.is_title(position) => true,
+                    // A large profile box has headings too.
+                    _ if position < centre && (node >= box_end || box_size <= 160) && self.is_title(position) => true,
                     _ if node < box_end => false,
                     Some(_) => self.is_extra(position),
                     None => self.size(position) > 0 || self.is_inline_or_picture(position, nodes[centre]),
@@ -169,6 +174,7 @@ impl<'a> Weighed<'a> {
             && self.size(position) >= SENTENCE
             && !index.is(node, Context::HAS_DATE | Context::HAS_AUTHOR | Context::OUTSIDE_CONTENT)
             && !index.is_named(node, Names::NOTICE | Names::USER | Names::RANK)
+            && !self.region.has_nested_in(self.region.range.start..node)
             && !index.holds_headline(node)
             && index.texts_in(index.dom.subtree(node)).iter().any(|&text| index.plain_size(text) >= SENTENCE)
     }
@@ -185,7 +191,7 @@ impl<'a> Weighed<'a> {
 }
 
 /// Whether an element in a post is a signature, a row of controls or a note from the site.
-fn is_removable(index: &Index, node: NodeId) -> bool {
+pub(super) fn is_removable(index: &Index, node: NodeId) -> bool {
     let names = index.names[node];
     if index.is(node, Context::IN_CODE) || index.dom.tag(node) == Tag::Text {
         return false;
@@ -272,4 +278,25 @@ pub(super) fn choose(
         if chosen.is_some() && wrapper.is_none() && body.size < SENTENCE { Body::default() } else { body }
     };
     posts.iter().zip(&wrappers).map(body).collect()
+}
+
+/// The quotations in a post that its forum does not mark up as a `blockquote`.
+pub(crate) fn unmarked_quotes(index: &Index, part: NodeId) -> Vec<NodeId> {
+    const LABELS: [&str; 6] = ["Quote:", "Zitat:", "Citation :", "Cita:", "Цитата:", "引用:"];
+    let (dom, mut quotes, mut node) = (index.dom, Vec::new(), part + 1);
+    while node < dom.end(part) {
+        let has_label = || {
+            let first = index.texts_in(dom.subtree(node)).first().map(|&text| dom.text(text).trim());
+            index.size(node) > 12
+                && index.size(node) < index.size(part)
+                && first.is_some_and(|text| LABELS.contains(&text))
+        };
+        let is_box =
+            matches!(dom.tag(node), Tag::Div | Tag::Aside) && (index.is(node, Context::IN_QUOTE) || has_label());
+        if is_box && index.size(node) > 0 && dom.subtree(node).all(|inner| dom.tag(inner) != Tag::Blockquote) {
+            quotes.push(node);
+        }
+        node = if is_box || dom.tag(node) == Tag::Blockquote { dom.end(node) } else { node + 1 };
+    }
+    quotes
 }

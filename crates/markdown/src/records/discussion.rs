@@ -95,7 +95,8 @@ impl Discussion {
             || (is_product && group.first_date.is_some())
             || have_reply_links(index, &group.posts);
 
-        let opening = opening::find(index, start).filter(|opening| !repeats_first_post(index, opening, &group));
+        let opening = opening::find(index, start, group.is_marked || !is_thread)
+            .filter(|opening| !repeats_first_post(index, opening, &group));
         // On a link aggregator the submitter is shown exactly as the commenters are.
         let is_submission = opening.as_ref().is_some_and(|opening| opening.author_template == group.author_template)
             && lead < MAX_OPENING_POST

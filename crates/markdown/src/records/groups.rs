@@ -249,20 +249,32 @@ fn with_following_rows(index: &Index, members: &[NodeId]) -> Option<Vec<Range<No
     Some(members.iter().zip(ends).map(|(&start, end)| start..end).collect())
 }
 
+/// Whether an element in a post is a comment on it, with an author, a date and a text of its own.
+fn is_comment_on_post(index: &Index, node: NodeId, follows_text: bool) -> bool {
+    let has_text = || {
+        index.dom.subtree(node).take(200).any(|inner| {
+            index.is_named(inner, Names::BODY) && !index.is(inner, Context::HAS_DATE) && index.size(inner) > 0
+        })
+    };
+    index.is_named(node, Names::COMMENT)
+        && index.is(node, Context::HAS_DATE)
+        && ((index.dom.tag(node) == Tag::Li && index.is(node, Context::HAS_AUTHOR)) || (follows_text && has_text()))
+}
+
 fn read<'a>(index: &Index<'a>, ranges: Vec<Range<NodeId>>, taken: &Taken, is_thread: bool) -> Option<Trial<'a>> {
     let starts: HashSet<NodeId> = ranges.iter().map(|range| range.start).collect();
-    let is_post = |node: NodeId| {
-        // An answer's list of comments has authors and dates of its own.
-        let is_comment = || {
-            index.dom.tag(node) == Tag::Li
-                && index.is_named(node, Names::COMMENT)
-                && index.context[node].contains(Context::HAS_DATE | Context::HAS_AUTHOR)
-        };
-        index.is(node, Context::HAS_DATE | Context::HAS_AUTHOR)
-            && (starts.contains(&node) || taken.posts.contains(&node) || is_comment())
+    let region = |range: Range<NodeId>| {
+        let mut has_text = false;
+        Region::new(index, range, |node| {
+            if !index.is(node, Context::HAS_DATE | Context::HAS_AUTHOR) {
+                has_text |= index.is_named(node, Names::BODY) && index.plain_size(node) >= 20;
+                return false;
+            }
+            starts.contains(&node) || taken.posts.contains(&node) || is_comment_on_post(index, node, has_text)
+        })
     };
-    let ranges = ranges.into_iter().filter(|range| !taken.posts.contains(&range.start));
-    let regions: Vec<Region> = ranges.map(|range| Region::new(index, range, is_post)).collect();
+    let regions: Vec<Region> =
+        ranges.into_iter().filter(|range| !taken.posts.contains(&range.start)).map(region).collect();
     let repeats = Repeats::count(index, &regions);
     let authors = authors::choose(index, &regions, &repeats);
     let signed = authors.iter().flatten().count();

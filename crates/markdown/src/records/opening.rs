@@ -1,11 +1,11 @@
 //! Finds a thread's opening post where it has a template of its own, and the state of an issue.
 
-use super::authors;
 use super::groups::surrounding_nodes;
 use super::index::{Context, Index, SHORT};
 use super::names::{self, Names};
 use super::post::{Byline, Post};
 use super::region::Region;
+use super::{authors, bodies};
 use super::{details, labels};
 use crate::html::dom::{NodeId, Tag};
 
@@ -21,7 +21,8 @@ pub(super) struct Opening {
 }
 
 /// The post between the headline and `end`, which is where the replies start.
-pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
+/// `is_marked` tells whether the site's markup marks the names of users.
+pub(super) fn find(index: &Index, end: NodeId, is_marked: bool) -> Option<Opening> {
     let dom = index.dom;
     let headline = index.headline.filter(|&headline| headline < end)?;
     let start =
@@ -33,7 +34,7 @@ pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
     };
     let (region, author) = [dom.end(headline), start].into_iter().filter(|&start| start < end).find_map(|start| {
         let region = Region::new(index, start..end, is_outside);
-        authors::first_marked(index, &region).map(|author| (region, author))
+        authors::first(index, &region, is_marked).map(|author| (region, author))
     })?;
     let date = details::date_node(index, &region);
 
@@ -50,7 +51,10 @@ pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
     let wrapper_of = |text: NodeId| {
         let around = || dom.ancestors(text).take_while(|&outer| is_clear(outer));
         let named = |names| around().filter(move |&outer| index.is_named(outer, names));
-        let marked = named(Names::DECLARED_BODY).next().or_else(|| named(Names::BODY).last());
+        let marked = named(Names::DECLARED_BODY).next().or_else(|| {
+            let outermost = named(Names::BODY).last()?;
+            named(Names::BODY).find(|&inner| 20 * index.plain_size(inner) >= 17 * index.plain_size(outermost))
+        });
         // Without a name, the text must share an element with the byline, or it could be any notice above the replies.
         marked.or_else(|| {
             around()
@@ -75,6 +79,11 @@ pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
         [] => dom.subtree(dom.parent(author.node)),
         [first, ..] => first..dom.end(parts[parts.len() - 1]),
     };
+    let dropped = parts
+        .iter()
+        .flat_map(|&part| part + 1..dom.end(part))
+        .filter(|&node| bodies::is_removable(index, node) && 2 * index.size(node) < index.size_of(range.clone()))
+        .collect();
     let byline_nodes = byline.into_iter().flatten().filter_map(line).collect();
     let byline = Byline {
         author: Some(author.name()),
@@ -83,7 +92,7 @@ pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
         ..Byline::default()
     };
     Some(Opening {
-        post: Post { range, byline, parts, ..Post::default() },
+        post: Post { range, byline, parts, dropped, wrapper: None },
         author_template: author.template,
         date,
         byline_nodes,
@@ -93,7 +102,7 @@ pub(super) fn find(index: &Index, end: NodeId) -> Option<Opening> {
 /// The only post of a thread that has no replies. In a list of threads, the first entry has others like it.
 pub(super) fn find_alone(index: &Index) -> Option<Opening> {
     let dom = index.dom;
-    let opening = find(index, dom.len())?;
+    let opening = find(index, dom.len(), true)?;
     let &first = opening.post.parts.first()?;
     let has_peer = |outer: NodeId| {
         dom.next_element(outer).is_some_and(|next| {

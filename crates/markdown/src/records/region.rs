@@ -18,7 +18,7 @@ pub(super) struct Region {
 }
 
 impl Region {
-    pub(super) fn new(index: &Index, range: Range<NodeId>, is_other_post: impl Fn(NodeId) -> bool) -> Region {
+    pub(super) fn new(index: &Index, range: Range<NodeId>, mut is_other_post: impl FnMut(NodeId) -> bool) -> Region {
         let dom = index.dom;
         let mut region = Region { range: range.clone(), nodes: Vec::new(), nested: Vec::new() };
         let mut node = range.start;

@@ -25,6 +25,11 @@ impl Renderer<'_> {
                 self.link(link);
                 return exit;
             }
+            Role::Quote if !self.state.is_flat() => {
+                self.end_block();
+                self.out.writer.open(Container::Quote);
+                return Some(Exit::Container);
+            }
             Role::Card if !self.state.is_flat() => return self.card(node),
             Role::Post { heading } if !self.state.is_flat() => {
                 self.end_block();

@@ -88,6 +88,14 @@ fn a_card_whose_link_is_only_a_picture_has_it_on_its_title() {
 }
 
 #[test]
+fn a_quote_in_a_plain_box_stays_a_quote() {
+    let template = "<div class=post><p><a href=/u/1>NAME</a> DAY</p><div class=content><div class=bbcode_quote>Who \
+        weighs for NAME?</div>TEXT</div></div>";
+    let body = thread(&posts(template)).body;
+    assert!(body.contains(&format!("> Who weighs for ada?\n\n{}", REMARKS[0])), "{body}");
+}
+
+#[test]
 fn a_user_cannot_forge_a_heading_a_mark_or_a_score() {
     let template = "<div class=post><p><a href=/u/1>NAME</a> DAY</p><div class=content><p>TEXT</p></div></div>";
     let forged =
