@@ -4,7 +4,7 @@ services:
     build: .
     image: hermes-crawler:local
     restart: unless-stopped
-    # Any setting can go into .env. Those under `environment` win over it.
+    # Any setting can go into .env. Those under `environment` take precedence.
     env_file:
       - path: .env
         required: false
@@ -13,10 +13,8 @@ services:
       MCP_HOST: 0.0.0.0
       MCP_PORT: "8000"
       DATA_DIR: /data
-      DATABASE_URL: ${CRAWLER_DATABASE_URL:-}
+      DATABASE_URL: ${CRAWLER_DATABASE_URL:-${DATABASE_URL:-}}
       PROFILE_ENCRYPTION_KEY: ${PROFILE_ENCRYPTION_KEY:-}
-      # Docker's default seccomp profile denies Chromium's sandbox its namespaces. See docs/deployment.md.
-      BROWSER_SANDBOX: ${BROWSER_SANDBOX:-off}
     ports:
       - "${MCP_BIND_ADDR:-127.0.0.1}:8000:8000"
     networks:
@@ -31,6 +29,8 @@ services:
       - ALL
     security_opt:
       - no-new-privileges:true
+      # Docker's default profile refuses the namespaces that Chromium's sandbox needs. See docs/deployment.md.
+      - seccomp=./deploy/seccomp.json
     cpus: 2
     mem_limit: 3g
     pids_limit: 1024
