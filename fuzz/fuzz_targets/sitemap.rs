@@ -1,4 +1,4 @@
-//! No sitemap may make its reader panic or hang, or unpack past its limit.
+//! No sitemap may make its reader panic or hang, or decompress past its limit.
 
 #![no_main]
 
@@ -9,7 +9,7 @@ mod sitemap;
 const LIMIT: usize = 1 << 20;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (text, _) = sitemap::unpack(bytes, LIMIT);
+    let (text, _) = sitemap::decompress(bytes, LIMIT);
     // An invalid byte becomes a replacement character of three bytes.
     assert!(text.len() <= 3 * LIMIT.max(bytes.len()));
     sitemap::read(&text, drop);

@@ -5,6 +5,7 @@ mod isolation;
 mod load;
 mod passages;
 mod pdf;
+mod sites;
 mod train;
 
 use clap::Parser;
@@ -19,6 +20,8 @@ enum Task {
     Passages(passages::Arguments),
     /// Measure the conversion of PDFs beside pdftotext
     Pdf(pdf::Arguments),
+    /// Measure site crawls and site search
+    Sites(sites::Arguments),
     /// Train the model that chooses a page's main content
     Train(train::Arguments),
 }
@@ -29,6 +32,7 @@ fn main() -> anyhow::Result<()> {
         Task::Load(arguments) => load::run(&arguments),
         Task::Passages(arguments) => passages::run(&arguments),
         Task::Pdf(arguments) => pdf::run(&arguments),
+        Task::Sites(arguments) => sites::run(&arguments),
         Task::Train(arguments) => train::run(&arguments),
     }
 }

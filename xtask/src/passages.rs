@@ -45,7 +45,7 @@ impl Question {
 }
 
 /// Returns the letters and digits of some Markdown without its link URLs, so that formatting does not affect a match.
-fn letters(markdown: &str) -> Vec<char> {
+pub fn letters(markdown: &str) -> Vec<char> {
     let mut parts = markdown.split("](");
     let first = parts.next();
     let text = first.into_iter().chain(parts.map(|part| part.split_once(')').map_or(part, |(_, after)| after)));

@@ -135,7 +135,13 @@ impl Fetcher {
                 escalation.stop_at_this_tier();
             }
             let ending = escalation.record(result, began.elapsed(), !permit.deadline.left().is_zero());
-            (self.observer)(Event::Attempted(escalation.attempts.last().expect("an attempt was just recorded")));
+            let attempt = escalation.attempts.last().expect("an attempt was just recorded");
+            self.hosts.record_response(
+                &plan.url,
+                attempt.status_code,
+                (attempt.tier == Tier::Http).then(|| began.elapsed()),
+            );
+            (self.observer)(Event::Attempted(attempt));
             match ending {
                 Some(ending) => break ending,
                 None => (self.observer)(Event::Escalated),

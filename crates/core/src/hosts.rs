@@ -1,10 +1,11 @@
-//! Everything that we know about a host: its slots, its cooldowns, its robots.txt and the tier that it needs.
+//! Everything that we know about a host: its slots, its cooldowns, its robots.txt, its pace and the tier that it needs.
 //!
 //! Every request needs a [`Permit`], which [`Hosts::acquire`] gives out.
 
 mod clearances;
 mod cooldowns;
 mod fair_semaphore;
+mod pace;
 mod permit;
 mod robots;
 mod slots;
@@ -16,12 +17,14 @@ use std::time::Duration;
 use chrono::Utc;
 use hermes_fetch::{HttpClient, Purpose};
 use hermes_store::Store;
+use quick_cache::sync::Cache;
 use url::Url;
 
 use self::clearances::Clearances;
 pub use self::cooldowns::CooldownLengths;
 use self::cooldowns::Cooldowns;
 pub(crate) use self::cooldowns::{ActiveCooldowns, CooldownReason};
+use self::pace::{Pace, Turn};
 pub(crate) use self::permit::{Permit, Requester};
 use self::robots::Robots;
 pub(crate) use self::robots::Rules;
@@ -34,6 +37,7 @@ use crate::detect::detect_hop;
 use crate::sites::Sites;
 use crate::types::{Deadline, Event, Evidence, Failure, FailureKind, Observer, Tier, Verdict, host_of};
 
+const PACED_HOSTS: usize = 1000;
 const LEARNED_TIER_TTL: Duration = Duration::from_secs(24 * 3600);
 
 /// The settings of [`Hosts`].
@@ -50,6 +54,8 @@ pub(crate) struct Hosts {
     slots: Arc<Slots>,
     cooldowns: Arc<Cooldowns>,
     robots: Robots,
+    /// The pace of each host that a site crawl has recently used.
+    paces: Cache<String, Arc<Pace>>,
     client: SubrequestClient,
     sites: Arc<Sites>,
     observer: Arc<Observer>,
@@ -68,6 +74,7 @@ impl Hosts {
         let client = SubrequestClient::new(http, Arc::clone(&slots), Arc::clone(&cooldowns), config.http_timeout);
         Self {
             clearances: Clearances::new(),
+            paces: Cache::new(PACED_HOSTS),
             store,
             slots,
             cooldowns,
@@ -133,6 +140,25 @@ impl Hosts {
     /// The robots.txt rules of `url`'s origin, from the cache or fetched now.
     pub async fn robots_rules(&self, request: &Subrequest<'_>, url: &Url) -> Result<Arc<Rules>, Failure> {
         self.robots.rules(&self.client, request, url).await
+    }
+
+    /// Returns the robots.txt rules of `url`'s origin if they are cached and fresh.
+    pub fn cached_robots_rules(&self, url: &Url) -> Option<Arc<Rules>> {
+        self.robots.cached(url)
+    }
+
+    /// Waits until a site crawl may send its next request to `url`'s host, whose `Crawl-delay` is `delay`.
+    pub async fn wait_turn(&self, url: &Url, delay: Duration) -> Turn {
+        let new = || Ok::<_, std::convert::Infallible>(Pace::new(self.slots.crawl_limit()));
+        let Ok(pace) = self.paces.get_or_insert_with(host_of(url), new);
+        pace.wait_turn(&self.store, host_of(url), delay).await
+    }
+
+    /// Adapts the pace of site crawls to a response of `url`'s host. `status` is `None` if there was no response.
+    pub fn record_response(&self, url: &Url, status: Option<u16>, latency: Option<Duration>) {
+        if let Some(pace) = self.paces.get(host_of(url)) {
+            pace.record(status, latency);
+        }
     }
 
     /// Makes a subrequest: follows its redirects, and reads at most `limit` bytes of the body.

@@ -3,6 +3,7 @@
 //! [`Crawler`] is the service behind the MCP tools and the commands. This crate knows nothing of MCP, flags or
 //! environment variables. It is internal to `hermes-crawler` and offers no stable API.
 
+mod crawl;
 pub mod detect;
 mod extract;
 mod fetcher;
@@ -16,8 +17,10 @@ mod sessions;
 pub mod sites;
 mod types;
 
+pub use crawl::{SiteCrawl, SitePassage, SiteRequest, SiteSearch, SiteStatus, Start, glob_to_regex, path_regex};
 pub use extract::{Extractor, Limits, OcrLanguages, Tesseract, Worker, run_worker};
 pub use fetcher::TierTimeouts;
+pub use hermes_store::SitePage;
 pub use hosts::{CooldownLengths, SlotLimits};
 pub use login::{Background, Drawing, LoginWindow, Repeat};
 pub use map::{ListedPage, MapOptions, SiteMap};

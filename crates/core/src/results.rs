@@ -77,7 +77,7 @@ impl Results {
     }
 
     fn new_outcome(&self, plan: &Plan, extracted: Extracted, images: &[ImageFile]) -> Result<Outcome, Failure> {
-        let Extracted { capture, mut document, pages, .. } = extracted;
+        let Extracted { capture, mut document, pages, site_links, .. } = extracted;
         let (job_id, fetched_at) = (new_id("cr"), Utc::now().trunc_subsecs(3));
         let provenance = Provenance {
             job_id: Some(&job_id),
@@ -107,6 +107,7 @@ impl Results {
                 omitted: document.omitted,
                 next_url: document.next_url,
                 pages,
+                site_links,
                 links: if plan.options.keep_links { document.links } else { Vec::new() },
                 anchors: serde_json::value::to_raw_value(&document.anchors).ok(),
             },

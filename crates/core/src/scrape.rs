@@ -3,8 +3,10 @@
 //! [`Scraper::scrape`] does the steps that each call does for itself. [`Scraper::pipeline`] and
 //! [`Scraper::read_page`] do the steps that identical concurrent calls share.
 
+mod account_links;
 mod batch;
 mod images;
+pub(crate) mod links;
 mod more;
 mod plan;
 mod series;
@@ -17,6 +19,7 @@ use chrono::Utc;
 use hermes_store::Store;
 use tokio::time::{Instant, timeout_at};
 
+pub(crate) use self::account_links::is_action_url;
 pub(crate) use self::batch::concurrently;
 pub use self::batch::fair_shares;
 pub(crate) use self::plan::Planner;
@@ -135,10 +138,12 @@ impl Scraper {
                 Body::File(..) => permit.release().await,
                 Body::Page(_) | Body::Empty => {}
             }
+            let html_links = links::of_capture(&self.extractor, plan, &mut capture).await?;
             let mut document = self.extractor.extract(&mut capture, plan, &deadline.before(FINISH_TIME)).await?;
             more::report(&capture, &mut document);
+            let site_links = html_links.or_else(|| links::of_document(plan, &capture, &document));
             let images = images::download(&self.hosts, &permit, plan, &capture, &mut document, earlier_images).await;
-            Ok(Some(Extracted { capture, document, images, pages: Vec::new() }))
+            Ok(Some(Extracted { capture, document, images, pages: Vec::new(), site_links }))
         };
         let extracted = reading.await;
         permit.release().await;
@@ -168,7 +173,7 @@ impl Scraper {
             caller: plan.options.caller.clone(),
             session_id: plan.key.session_id.clone(),
             wait: plan.wait,
-            obeys_robots: self.respects_robots,
+            obeys_robots: self.respects_robots || plan.options.is_site_page,
         }
     }
 
@@ -201,7 +206,7 @@ impl Scraper {
         let name = format!("visit:{}", plan.single_flight_key());
         let wait_by = match plan.wait {
             WaitPolicy::Limited => deadline.within(self.max_wait),
-            WaitPolicy::UntilDeadline => deadline.clone(),
+            WaitPolicy::UntilDeadline | WaitPolicy::Background => deadline.clone(),
         };
         let Some(lease) = wait_by.bound(LeaseGuard::acquire(&self.store, &name, 1)).await else {
             let kind = if deadline.left().is_zero() { FailureKind::Timeout } else { FailureKind::Busy };

@@ -9,10 +9,11 @@ use std::time::Duration;
 use hermes_fetch::browser::Browsers;
 use hermes_fetch::{Guard, HttpClient};
 use hermes_markdown::search::Piece;
-use hermes_store::{LoginRow, SessionRow, Store};
+use hermes_store::{LoginRow, SessionRow, SitePage, Store};
 use tokio::time::Instant;
 
 pub use self::config::Config;
+use crate::crawl::{SiteCrawl, SiteCrawls, SiteCrawlsConfig, SiteRequest, SiteSearch};
 use crate::extract::Extractor;
 use crate::fetcher::Fetcher;
 use crate::hosts::{Hosts, HostsConfig};
@@ -47,7 +48,8 @@ struct Parts {
     scraper: Arc<Scraper>,
     viewer: Viewer,
     logins: Logins,
-    mapper: Mapper,
+    mapper: Arc<Mapper>,
+    site_crawls: SiteCrawls,
     sweep_period: Duration,
 }
 
@@ -102,11 +104,26 @@ impl Crawler {
             sites: sites.clone(),
             max_open: config.sessions.max_open_logins,
         };
-        let mapper = Mapper { hosts: hosts.clone(), extractor: extractor.clone(), scraper: scraper.clone(), sites };
+        let mapper =
+            Arc::new(Mapper { hosts: hosts.clone(), extractor: extractor.clone(), scraper: scraper.clone(), sites });
+        let crawls_config = SiteCrawlsConfig { slots, max_pages: config.max_site_pages, cache_ttl, result_ttl };
+        let site_crawls = SiteCrawls::new(crawls_config, store.clone(), mapper.clone());
         let viewer = Viewer { extractor, max_inline_bytes };
         let sweep_period = result_ttl.min(Duration::from_secs(60));
-        let parts =
-            Parts { guard, browsers, store, hosts, results, sessions, scraper, viewer, logins, mapper, sweep_period };
+        let parts = Parts {
+            guard,
+            browsers,
+            store,
+            hosts,
+            results,
+            sessions,
+            scraper,
+            viewer,
+            logins,
+            mapper,
+            site_crawls,
+            sweep_period,
+        };
         Ok(Self(Arc::new(parts)))
     }
 
@@ -135,6 +152,51 @@ impl Crawler {
     /// Lists the pages of `url`'s site that its robots.txt allows. Dropping the future cancels the call.
     pub async fn map_site(&self, url: &str, options: &MapOptions) -> Result<SiteMap, Failure> {
         self.0.mapper.map_site(url, options).await
+    }
+
+    /// Starts a site crawl in the background, or returns the caller's equal one that is running or fresh.
+    pub async fn start_site_crawl(&self, request: SiteRequest) -> Result<SiteCrawl, Failure> {
+        self.0.site_crawls.start(request).await
+    }
+
+    /// The current state of one of the caller's site crawls.
+    pub async fn site_crawl(&self, site_id: &str, caller: &str) -> Result<SiteCrawl, Failure> {
+        self.0.site_crawls.get(site_id, caller).await
+    }
+
+    /// Waits at most `wait` for a site crawl to end, and calls `progress` whenever it has finished more pages.
+    pub async fn wait_for_site_crawl(
+        &self,
+        crawl: SiteCrawl,
+        wait: Duration,
+        progress: impl Fn(&SiteCrawl),
+    ) -> Result<SiteCrawl, Failure> {
+        self.0.site_crawls.wait(crawl, wait, progress).await
+    }
+
+    /// Up to `limit` of a site crawl's pages and failures from `offset`, in the order in which they finished.
+    pub async fn site_pages(&self, crawl: &SiteCrawl, offset: usize, limit: usize) -> Result<Vec<SitePage>, Failure> {
+        self.0.site_crawls.pages(crawl, offset, limit).await
+    }
+
+    /// The passages of a site crawl's pages that best answer `query`.
+    pub async fn search_site(&self, crawl: &SiteCrawl, query: &str, max_chars: usize) -> Result<SiteSearch, Failure> {
+        self.0.site_crawls.search(crawl, query, max_chars).await
+    }
+
+    /// Cancels a site crawl, and returns its state. A crawl that had already ended keeps its status.
+    pub async fn cancel_site_crawl(&self, site_id: &str, caller: &str) -> Result<SiteCrawl, Failure> {
+        self.0.site_crawls.cancel(site_id, caller).await
+    }
+
+    /// The most pages in one site crawl.
+    pub fn max_site_pages(&self) -> usize {
+        self.0.site_crawls.max_pages()
+    }
+
+    /// Works on every running site crawl in the store, for as long as this is polled.
+    pub async fn resume_site_crawls(&self) -> Infallible {
+        self.0.site_crawls.resume_periodically().await
     }
 
     /// One of the caller's jobs.
@@ -258,8 +320,9 @@ impl Crawler {
         }
     }
 
-    /// Ends the browser and closes the store.
+    /// Stops the site crawls, ends the browser and closes the store.
     pub async fn shut_down(&self) {
+        self.0.site_crawls.shut_down().await;
         tokio::join!(self.0.browsers.shut_down(), self.0.store.close());
     }
 }

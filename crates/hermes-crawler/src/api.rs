@@ -12,6 +12,7 @@ pub mod parameter;
 mod read;
 pub mod result;
 pub mod sessions;
+pub mod site;
 pub mod tool;
 
 use self::tool::Tool;
@@ -30,6 +31,9 @@ pub const TOOLS: &[Tool] = &[
     crawl::CRAWL_URLS,
     interact::INTERACT_WITH_PAGE,
     map::MAP_SITE,
+    site::CRAWL_SITE,
+    site::READ_SITE,
+    site::CANCEL_SITE_CRAWL,
     login::BEGIN_LOGIN,
     login::POLL_LOGIN,
     login::CANCEL_LOGIN,
@@ -42,7 +46,8 @@ pub const TOOLS: &[Tool] = &[
 pub const INSTRUCTIONS: &str = "\
 Reads public web pages and documents as Markdown.
 - For one URL, call crawl_url with only `url`. It uses a browser when the page needs one. For several URLs, call \
-crawl_urls. To list a site's pages, call map_site.
+crawl_urls. To list a site's pages, call map_site. To search a whole site or manual, call crawl_site and then read_site \
+with `query`.
 - If `omitted` has `more`, pass `expand`. To click, search or filter on a page, call interact_with_page.
 - To find one fact in a long page, pass `query`. If `markdown` is null, the page is long: use `excerpt`, then call \
 read_crawl_result with `next_offset` or an `outline` entry's offset. It does not fetch the page again.

@@ -3,6 +3,7 @@
 mod args;
 mod convert;
 mod cooldowns;
+mod crawl;
 mod doctor;
 mod error;
 mod fetch;
@@ -18,6 +19,7 @@ mod reference;
 mod rules;
 mod serve;
 mod sessions;
+mod site_folder;
 mod terminal;
 
 use std::process::ExitCode;
@@ -84,6 +86,7 @@ fn run(cli: Cli) -> Result<(), CommandError> {
         match command {
             Command::Serve(args) => serve::run(args, caller).await,
             Command::Fetch(args) => fetch::run(args, caller).await,
+            Command::Crawl(args) => crawl::run(args, caller).await,
             Command::Map(args) => map::run(args, caller).await,
             Command::Convert(args) => convert::run(args).await,
             Command::Login(args) => {

@@ -165,7 +165,7 @@ fn read_config(env: &mut Reader) -> Config {
         },
         slots: SlotLimits {
             global: env.get(MAX_CONCURRENCY, count),
-            per_host: env.get(MAX_PER_DOMAIN, count),
+            per_host: env.optional(MAX_PER_DOMAIN, count),
             wait: env.get(DOMAIN_WAIT_SECONDS, seconds),
         },
         cooldowns: CooldownLengths {
@@ -182,8 +182,18 @@ fn read_config(env: &mut Reader) -> Config {
         worker: read_worker(env, &locale),
         cache_ttl: env.get(CACHE_TTL_SECONDS, seconds),
         max_inline_bytes: env.get(MAX_INLINE_MARKDOWN_BYTES, bytes),
+        max_site_pages: env.get(MAX_SITE_PAGES, site_pages),
         respect_robots: env.get(RESPECT_ROBOTS, boolean),
     }
+}
+
+fn site_pages(text: &str) -> Result<usize, String> {
+    // The search index has room for this many pages and their failures.
+    const MAX: usize = 5_000_000;
+    text.parse()
+        .ok()
+        .filter(|pages| (1..=MAX).contains(pages))
+        .ok_or_else(|| format!("{text:?} is not a whole number from 1 to {MAX}"))
 }
 
 fn read_guard(env: &mut Reader) -> GuardConfig {

@@ -17,7 +17,8 @@ pub enum Scope {
 }
 
 /// What to put in the Markdown.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// Keep image links.
     pub include_images: bool,
@@ -28,6 +29,7 @@ pub struct Options {
     /// Convert only the elements that match.
     pub selector: Option<Selector>,
     /// What is known about the page's site, if it is a shop.
+    #[serde(skip)]
     pub shop: Shop,
     /// Add the comments under an article, and the reviews of a product, as posts.
     pub include_comments: bool,

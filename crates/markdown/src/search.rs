@@ -12,6 +12,7 @@ mod links;
 mod outline;
 mod paging;
 mod ranking;
+mod site;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -24,3 +25,4 @@ pub use links::links;
 pub use outline::{Section, outline, outline_within};
 pub use paging::{Piece, opening, piece};
 pub use ranking::relevance;
+pub use site::{Candidate, Hit, QueryTerm, best_passages, index_terms, query_terms};

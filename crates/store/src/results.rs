@@ -49,11 +49,38 @@ pub struct ResultRow {
     pub fresh_at: DateTime<Utc>,
     /// When it stops being readable.
     pub expires_at: DateTime<Utc>,
+    /// What its files must match. [`Store::put_result`] computes this, and ignores the value that it is given.
+    pub checksums: Checksums,
 }
 
+/// The length and CRC-32 of each file of a result. Rows from before these were stored have none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Checksums(Vec<(String, String)>);
+
+impl Checksums {
+    fn from_row(row: &Row) -> sqlx::Result<Checksums> {
+        let list = |column| Ok::<_, sqlx::Error>(row.get::<&str>(column)?.split_terminator('/').map(str::to_owned));
+        Ok(Checksums(list("file_names")?.zip(list("checksums")?).collect()))
+    }
+
+    fn accept(&self, name: &str, bytes: &[u8]) -> bool {
+        self.0.iter().all(|(known, expected)| known != name || *expected == checksum(bytes))
+    }
+}
+
+fn checksum(bytes: &[u8]) -> String {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    format!("{}:{:08x}", bytes.len(), crc.sum())
+}
+
+/// The SQL that selects the site crawls which list a row of `crawl_results`. A result lives as long as they do.
+pub(crate) const LISTING_CRAWLS: &str = "SELECT 1 FROM site_pages JOIN site_crawls ON number = crawl \
+    WHERE site_pages.job_id = crawl_results.job_id";
+
 const SELECT: &str = "SELECT job_id, caller, session_id, cache_key, source_url, final_url, title, status, fetch_mode, \
-    content_length, status_code, error_code, error_message, details, created_at, fresh_at, expires_at \
-    FROM crawl_results";
+    content_length, status_code, error_code, error_message, details, created_at, fresh_at, expires_at, \
+    file_names, checksums FROM crawl_results";
 
 impl ResultRow {
     fn from_row(row: &Row) -> sqlx::Result<ResultRow> {
@@ -75,6 +102,7 @@ impl ResultRow {
             created_at: row.time("created_at")?,
             fresh_at: row.time("fresh_at")?,
             expires_at: row.time("expires_at")?,
+            checksums: Checksums::from_row(row)?,
         })
     }
 }
@@ -85,8 +113,9 @@ impl Store {
     pub async fn put_result(&self, row: &ResultRow, files: Vec<(String, Bytes)>) -> Result<(), Error> {
         let job = Job { id: row.job_id.clone(), names: files.iter().map(|(name, _)| name.clone()).collect() };
         let file_bytes = files.iter().map(|(_, bytes)| bytes.len()).sum();
+        let checksums: Vec<String> = files.iter().map(|(_, bytes)| checksum(bytes)).collect();
         self.files.put(&row.job_id, files).await?;
-        let inserted = self.insert_result(row, &job.names, file_bytes).await;
+        let inserted = self.insert_result(row, &job.names, &checksums, file_bytes).await;
         if inserted != Ok(true) && !job.names.is_empty() {
             // Files without rows do not count toward the size limit, so an outage could fill the disk with them.
             // If this fails too, cleanup removes them later.
@@ -95,7 +124,13 @@ impl Store {
         inserted.map(drop)
     }
 
-    async fn insert_result(&self, row: &ResultRow, names: &[String], file_bytes: usize) -> Result<bool, Error> {
+    async fn insert_result(
+        &self,
+        row: &ResultRow,
+        names: &[String],
+        checksums: &[String],
+        file_bytes: usize,
+    ) -> Result<bool, Error> {
         let optional = [&row.final_url, &row.title, &row.error_message].into_iter().flatten();
         let text_bytes: usize = optional.chain([&row.source_url, &row.details]).map(String::len).sum();
         let path = names.iter().any(|name| name == DOCUMENT).then(|| format!("results/{}/{DOCUMENT}", row.job_id));
@@ -103,8 +138,8 @@ impl Store {
         let insert =
             sql("INSERT INTO crawl_results (job_id, caller, session_id, cache_key, source_url, final_url, title, \
                 status, fetch_mode, content_length, status_code, error_code, error_message, details, created_at, \
-                fresh_at, expires_at, markdown_path, file_names, stored_bytes) \
-            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20 \
+                fresh_at, expires_at, markdown_path, file_names, stored_bytes, checksums) \
+            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21 \
             WHERE $3 IS NULL OR EXISTS (SELECT 1 FROM account_profiles WHERE session_id = $3) \
             ON CONFLICT (job_id) DO UPDATE SET details = excluded.details \
             RETURNING (SELECT count(*) FROM crawl_results WHERE cache_key = $4 AND fresh_at > $16) AS newer")
@@ -127,7 +162,8 @@ impl Store {
             .time(row.expires_at)
             .text(path.as_deref())
             .text(&*names.join("/"))
-            .integer((file_bytes + text_bytes + ROW_OVERHEAD) as i64);
+            .integer((file_bytes + text_bytes + ROW_OVERHEAD) as i64)
+            .text(&*checksums.join("/"));
         let inserted = match &row.session_id {
             // The session's lock prevents an insert while the session and its results are being removed.
             Some(session_id) => self.database.transaction(session_id, vec![insert]).await?.remove(0),
@@ -152,7 +188,10 @@ impl Store {
 
     /// Returns the caller's unexpired result with this id.
     pub async fn result(&self, job_id: &str, caller: &str) -> Result<Option<ResultRow>, Error> {
-        let select = sql(format!("{SELECT} WHERE job_id = $1 AND caller = $2 AND expires_at > $3"));
+        let select = sql(format!(
+            "{SELECT} WHERE job_id = $1 AND caller = $2 \
+             AND (expires_at > $3 OR EXISTS ({LISTING_CRAWLS} AND site_crawls.expires_at > $3))"
+        ));
         self.database.first(select.text(job_id).text(caller).time(Utc::now()), ResultRow::from_row).await
     }
 
@@ -177,9 +216,17 @@ impl Store {
         }
     }
 
-    /// Returns one of a result's files, or `None` if it is missing. Check access with [`Self::result`] first.
+    /// Returns one of a result's files, or `None` if it is missing or damaged.
+    pub async fn result_file(&self, row: &ResultRow, name: &str) -> Result<Option<Bytes>, Error> {
+        Ok(self.files.get(&row.job_id, name).await?.filter(|bytes| row.checksums.accept(name, bytes)))
+    }
+
+    /// Like [`Self::result_file`], but reads the row too. Check access with [`Self::result`] first.
     pub async fn file(&self, job_id: &str, name: &str) -> Result<Option<Bytes>, Error> {
-        self.files.get(job_id, name).await
+        let Some(bytes) = self.files.get(job_id, name).await? else { return Ok(None) };
+        let select = sql("SELECT file_names, checksums FROM crawl_results WHERE job_id = $1").text(job_id);
+        let checksums = self.database.first(select, Checksums::from_row).await?;
+        Ok(checksums.is_some_and(|checksums| checksums.accept(name, &bytes)).then_some(bytes))
     }
 
     /// Records that the site confirmed a result as unchanged.

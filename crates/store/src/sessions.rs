@@ -114,8 +114,11 @@ impl Store {
         Ok(!self.database.write(update.text(session_id).integer(revision)).await?.is_empty())
     }
 
-    /// Deletes the caller's session with its results and cooldowns. Returns whether there was one.
+    /// Deletes the caller's session with its results, its cooldowns and the site crawls that used it. Returns whether there was one.
     pub async fn remove_session(&self, session_id: &str, caller: &str) -> Result<bool, Error> {
+        let expire_crawls = sql("UPDATE site_crawls SET status = 'CANCELLED', expires_at = $3 WHERE caller = $2 \
+            AND number IN (SELECT crawl FROM site_pages JOIN crawl_results USING (job_id) WHERE session_id = $1)");
+        let expire_crawls = expire_crawls.text(session_id).text(caller).time(DateTime::UNIX_EPOCH);
         let statements = [
             "DELETE FROM crawl_results WHERE session_id = $1 AND EXISTS (SELECT 1 FROM account_profiles \
                 WHERE session_id = $1 AND coalesce(caller, $2) = $2) RETURNING job_id, file_names",
@@ -124,12 +127,13 @@ impl Store {
             "DELETE FROM account_profiles WHERE session_id = $1 AND coalesce(caller, $2) = $2 RETURNING 1",
         ];
         let statements = statements.map(|statement| sql(statement).text(session_id).text(caller));
+        let statements = [&[expire_crawls][..], &statements].concat();
         let (store, session_id) = (self.clone(), session_id.to_owned());
         // This runs in its own task, so that a cancelled call cannot leave signed-in pages on the disk.
         let removal = tokio::spawn(async move {
-            let mut rows = store.database.transaction(&session_id, statements.into()).await?;
-            let existed = !rows[2].is_empty();
-            let jobs = store.database.decode(rows.remove(0), Job::from_row)?;
+            let mut rows = store.database.transaction(&session_id, statements).await?;
+            let existed = !rows[3].is_empty();
+            let jobs = store.database.decode(rows.remove(1), Job::from_row)?;
             if let Err(error) = store.files.remove(jobs).await {
                 tracing::warn!(%error, "the files of an ended session could not be removed; cleanup will remove them");
             }

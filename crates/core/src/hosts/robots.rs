@@ -51,6 +51,10 @@ impl Robots {
         Self { cache: Cache::with_weighter(CACHE_ENTRIES, CACHE_BYTES, BySize), timeout: TIMEOUT.min(http_timeout) }
     }
 
+    pub fn cached(&self, url: &Url) -> Option<Arc<Rules>> {
+        self.cache.get(&url.origin()).filter(|entry| entry.fresh_until > Instant::now())?.rules.ok()
+    }
+
     /// The rules for `url`'s scheme, host and port.
     pub async fn rules(
         &self,

@@ -12,6 +12,9 @@ use hermes_store::{Lease, Store};
 use super::fair_semaphore::{FairPermit, FairSemaphore};
 use crate::types::{Deadline, Failure, FailureKind, WaitPolicy};
 
+const DEFAULT_CRAWL_SLOTS: usize = 4;
+/// Marks the name of the slots that only site crawls use. No host name contains it.
+const CRAWL_PREFIX: &str = "crawl/";
 const MAX_QUEUED: usize = 1000;
 /// A caller may queue this many requests even when other callers have filled the queue. It is the size of one batch.
 const RESERVED_PER_CALLER: usize = 20;
@@ -23,10 +26,18 @@ const SECOND_HOST_WAIT: Duration = Duration::from_secs(5);
 pub struct SlotLimits {
     /// The limit for this process.
     pub global: usize,
-    /// The limit for one host, across every process that shares the store.
-    pub per_host: usize,
+    /// The limit for one host, across every process that shares the store. If it is not set, single calls have one
+    /// slot, and site crawls have four of their own.
+    pub per_host: Option<usize>,
     /// The longest wait for both slots.
     pub wait: Duration,
+}
+
+impl SlotLimits {
+    /// The most requests that site crawls may have open to one host.
+    pub(crate) fn crawl_per_host(&self) -> usize {
+        self.per_host.unwrap_or(DEFAULT_CRAWL_SLOTS)
+    }
 }
 
 type HostSemaphores = Arc<Mutex<HashMap<String, Arc<FairSemaphore>>>>;
@@ -50,7 +61,7 @@ pub(super) struct Slot {
 
 impl Slot {
     pub fn host(&self) -> &str {
-        &self.entry.host
+        self.entry.host.trim_start_matches(CRAWL_PREFIX)
     }
 
     pub fn has_waiters(&self) -> bool {
@@ -84,10 +95,13 @@ impl Slots {
         let _queued = Queued::enter(&self.queued, caller)?;
         let wait_by = match wait {
             WaitPolicy::Limited => deadline.within(self.limits.wait),
-            WaitPolicy::UntilDeadline => deadline.clone(),
+            WaitPolicy::UntilDeadline | WaitPolicy::Background => deadline.clone(),
         };
         let slots = async {
-            let slot = self.host_slot(host, caller).await;
+            // All site crawls wait as one caller, so a single call waits for at most one of their requests.
+            let is_background = wait == WaitPolicy::Background;
+            let caller = if is_background { CRAWL_PREFIX } else { caller };
+            let slot = self.host_slot(host, caller, is_background).await;
             Slot { _global: Some(self.global.acquire(caller).await), ..slot }
         };
         wait_by.bound(slots).await.ok_or_else(|| {
@@ -101,14 +115,23 @@ impl Slots {
 
     /// Waits briefly for a slot of `host` alone, for a call that already holds a global slot.
     pub async fn acquire_second(&self, host: &str, caller: &str, deadline: &Deadline) -> Result<Slot, Failure> {
-        let slot = deadline.within(self.limits.wait.min(SECOND_HOST_WAIT)).bound(self.host_slot(host, caller)).await;
+        let slot =
+            deadline.within(self.limits.wait.min(SECOND_HOST_WAIT)).bound(self.host_slot(host, caller, false)).await;
         slot.ok_or_else(|| Failure::new(FailureKind::Busy, format!("no slot for {host} became free in time")))
     }
 
-    async fn host_slot(&self, host: &str, caller: &str) -> Slot {
-        let entry = HostEntry::new(&self.hosts, host, self.limits.per_host);
+    pub fn crawl_limit(&self) -> usize {
+        self.limits.crawl_per_host()
+    }
+
+    async fn host_slot(&self, host: &str, caller: &str, is_background: bool) -> Slot {
+        let (name, slots) = match self.limits.per_host {
+            None if is_background => (format!("{CRAWL_PREFIX}{host}"), DEFAULT_CRAWL_SLOTS),
+            limit => (host.to_owned(), limit.unwrap_or(1)),
+        };
+        let entry = HostEntry::new(&self.hosts, &name, slots);
         let permit = entry.semaphore.acquire(caller).await;
-        let lease = LeaseGuard::acquire(&self.store, &format!("host:{host}"), self.limits.per_host).await;
+        let lease = LeaseGuard::acquire(&self.store, &format!("host:{name}"), slots).await;
         Slot { lease, _global: None, _host: permit, entry }
     }
 }

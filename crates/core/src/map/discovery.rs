@@ -1,331 +1,286 @@
-//! Fetches what a site says about its own pages, within bounds of requests, bytes and time.
+//! The steps of one map: the start page, llms.txt, sitemaps, the inventory, and then links.
 
-use std::collections::{HashSet, VecDeque};
-use std::sync::Arc;
+use std::collections::HashMap;
 use std::time::Instant;
 
+use futures_util::future::join_all;
 use hermes_fetch::Purpose;
-use hermes_markdown::formats::{self, Format};
-use hermes_markdown::{Page, Source, search};
 use url::Url;
 
-use super::pages::{Pages, folder};
-use super::sitemap;
-use crate::detect::{Observation, detect};
-use crate::extract::Extractor;
-use crate::hosts::{Fetched, Hosts, Subrequest};
-use crate::sites::Sites;
-use crate::types::{Evidence, Failure, FailureKind, Policy, Verdict, echo};
+use super::files::{Guess, extension, guess_kind};
+use super::inventory;
+use super::location::{folder_of, in_parents, is_same_host};
+use super::pages::{Origin, Pages};
+use super::reader::{Reader, Response, stops_discovery};
+use super::sitemaps::{ListUrl, Listed, Sitemaps};
+use crate::hosts::Fetched;
+use crate::scrape::links;
+use crate::types::{Failure, PageLinks, WaitPolicy, echo};
 
 const MAX_SITEMAPS: usize = 40;
-/// After unpacking: for one sitemap, and for all of them.
-const MAX_SITEMAP_BYTES: usize = 16 << 20;
-const MAX_TOTAL_BYTES: usize = 64 << 20;
 const MAX_LLMS_TXT_BYTES: usize = 1 << 20;
-const MAX_QUEUED: usize = 10_000;
-const MAX_WARNINGS: usize = 5;
+const MAX_INVENTORY_BYTES: usize = 8 << 20;
+/// The most pages that are fetched for their links: without sitemaps, and with sitemaps that list most known pages.
+const MAX_EXPLORED: usize = 1000;
+const MAX_EXPLORED_WITH_SITEMAPS: usize = 12;
+/// The number of pages that are fetched before their links are added. The host's pace limits how many run at once.
+const EXPLORED_PER_ROUND: usize = 8;
+/// The most URLs whose content type is requested.
+const MAX_PROBES: usize = 16;
 
 /// What a discovery found.
 pub(super) struct Discovered {
     pub pages: Pages,
-    /// Where the page asked for ended up, if a browser might find more there than a plain request did.
-    pub page_url: Option<Url>,
-    /// Why that page gave no links.
+    /// The start page, if a browser might find more links there than a plain request did.
+    pub page_to_render: Option<Url>,
+    /// Why the start page gave no links.
     pub failure: Option<Failure>,
-    /// Some list was left unread, or was not read to its end.
-    pub unfinished: bool,
+    /// Whether the site may have pages that were not found.
+    pub is_incomplete: bool,
     pub warnings: Vec<String>,
 }
 
-/// A sitemap or an llms.txt to fetch.
-struct SitemapUrl {
-    url: Url,
-    /// Nothing named it: it is only where such lists usually are.
-    is_guess: bool,
-}
-
 pub(super) struct Discovery<'a> {
-    hosts: &'a Hosts,
-    extractor: &'a Extractor,
-    sites: &'a Arc<Sites>,
-    request: Subrequest<'a>,
+    reader: &'a Reader,
     query: Option<&'a str>,
     limit: usize,
-    leads: VecDeque<SitemapUrl>,
-    known: HashSet<Url>,
-    bytes_left: usize,
-    /// The site has asked to be left alone, or the time is up.
-    must_stop: bool,
-    unfinished: bool,
+    sitemaps: Sitemaps,
+    /// This is `None` only while a blocking thread works on the pages.
+    pages: Option<Pages>,
+    is_incomplete: bool,
     warnings: Vec<String>,
 }
 
 impl<'a> Discovery<'a> {
     pub async fn run(
-        hosts: &'a Hosts,
-        extractor: &'a Extractor,
-        sites: &'a Arc<Sites>,
-        request: Subrequest<'a>,
+        reader: &'a Reader,
         url: &Url,
         query: Option<&'a str>,
         limit: usize,
+        until: Instant,
     ) -> Result<Discovered, Failure> {
-        let mut rules = hosts.robots_rules(&request, url).await?;
-        let mut pages = Pages::new(url, rules.clone(), Instant::now() + request.deadline.left());
-        let (leads, known, warnings) = Default::default();
-        let mut discovery = Discovery {
-            hosts,
-            extractor,
-            sites,
-            request,
-            query,
-            limit,
-            leads,
-            known,
-            bytes_left: MAX_TOTAL_BYTES,
-            must_stop: false,
-            unfinished: false,
-            warnings,
+        let asked_rules = reader.rules(url).await?;
+        let start = reader.get(url, Purpose::Navigation, reader.extractor.limits().html).await;
+        let (home, linked) = match &start {
+            Ok((Response::Page { links, .. }, fetched)) => (fetched.url.clone(), links.clone()),
+            _ => (url.clone(), PageLinks::default()),
         };
+        let rules = reader.rules(&home).await?;
+        let link_urls: Vec<Url> = linked.urls.iter().filter_map(|link| link.parse().ok()).collect();
+        let (asked_folder, folder) = (folder_of(url, &link_urls).to_owned(), folder_of(&home, &link_urls).to_owned());
+        let sites = vec![(url.clone(), asked_rules, asked_folder), (home.clone(), rules.clone(), folder.clone())];
+        let mut sitemaps = Sitemaps::new(reader.clone(), query.unwrap_or_default(), MAX_SITEMAPS);
+        sitemaps.must_stop = reader.is_out_of_time() || start.as_ref().is_err_and(stops_discovery);
+        let pages = Some(Pages::new(sites, until));
+        let mut discovery = Self { reader, query, limit, sitemaps, pages, is_incomplete: false, warnings: Vec::new() };
 
-        let (mut home, mut page_url, mut failure) = (url.clone(), None, None);
-        match discovery.get(url, Purpose::Navigation, extractor.limits().html).await {
-            Ok((sighting, fetched)) => {
-                let landed = fetched.url.clone();
-                match sighting {
-                    Sighting::Page { title, links, is_thin } => {
-                        rules = hosts.robots_rules(&discovery.request, &landed).await?;
-                        pages.adopt(&landed, rules.clone());
-                        (home, page_url) = (landed.clone(), is_thin.then(|| landed.clone()));
-                        let add = move |pages: &mut Pages| {
-                            pages.add(landed, title.as_deref(), None);
-                            links.into_iter().for_each(|(link, words)| pages.add(link, Some(&words), None));
-                        };
-                        (pages, ()) = discovery.with(pages, add).await?;
-                    }
-                    Sighting::List => {
-                        discovery.known.insert(landed);
-                        pages = discovery.read_sitemap(fetched, pages).await?;
-                    }
-                    Sighting::Barred(cause) => (page_url, failure) = (Some(url.clone()), Some(cause)),
-                    Sighting::Missing => failure = Some(Failure::http_error(fetched.status)),
-                }
+        let (mut page_to_render, mut failure) = (None, None);
+        match start {
+            Ok((Response::Page { title, links, texts, is_thin }, _)) => {
+                page_to_render = is_thin.then(|| home.clone());
+                discovery.add_page(home.clone(), title, links, texts).await?;
             }
+            Ok((Response::File, fetched)) => {
+                let listed = discovery.sitemaps.parse(fetched).await;
+                discovery.add_listed(listed).await?;
+            }
+            Ok((Response::Blocked(cause), _)) => (page_to_render, failure) = (Some(url.clone()), Some(cause)),
+            Ok((Response::ErrorPage, fetched)) => failure = Some(Failure::http_error(fetched.status)),
             Err(cause) => failure = Some(cause),
         }
-
-        for url in usual_places(&home, "llms.txt") {
-            pages = discovery.read_llms_txt(&url, pages).await?;
+        discovery.read_llms_txt(&home, &folder).await?;
+        discovery.sitemaps.queue_for(&home, &folder, &rules, &linked.sitemaps);
+        // The inventory comes first for a query, so that its symbols are found even if the sitemaps use up the time.
+        if query.is_some() {
+            discovery.read_inventory(&home, &folder).await?;
         }
-        let declared: Vec<Url> = rules.sitemaps.iter().filter_map(|address| home.join(address).ok()).collect();
-        let guesses = usual_places(&home, "sitemap.xml")
-            .into_iter()
-            .filter(|guess| declared.is_empty() || guess.path() != "/sitemap.xml");
-        let guesses: Vec<Url> = guesses.collect();
-        discovery.queue(declared, false);
-        discovery.queue(guesses, true);
-        pages = discovery.read_sitemaps(pages).await?;
-        let Discovery { unfinished, warnings, must_stop, .. } = discovery;
+        discovery.read_sitemaps().await?;
+        if query.is_none() && !discovery.pages().is_covered_by_sitemaps() {
+            discovery.read_inventory(&home, &folder).await?;
+        }
+        discovery.follow_links().await?;
+        discovery.probe_file_names().await;
+
+        let Self { mut sitemaps, pages, is_incomplete, mut warnings, .. } = discovery;
+        let pages = pages.expect("no thread has the pages");
+        let missed_list =
+            sitemaps.is_incomplete() || sitemaps.has_more() || sitemaps.missed_guess || sitemaps.must_stop;
+        warnings.append(&mut sitemaps.warnings);
         Ok(Discovered {
-            unfinished: unfinished || must_stop || pages.overflowed,
+            is_incomplete: is_incomplete || missed_list || pages.overflowed || !pages.unexplored(1, false).is_empty(),
+            page_to_render: page_to_render.filter(|_| !sitemaps.must_stop),
             pages,
-            page_url: page_url.filter(|_| !must_stop),
             failure,
             warnings,
         })
     }
 
-    /// A request whose 429 or challenge ends the discovery and starts the site's cooldown.
-    async fn get(&mut self, url: &Url, purpose: Purpose, limit: usize) -> Result<(Sighting, Fetched), Failure> {
-        let answer = match self.hosts.get(&mut self.request, url, purpose, limit).await {
-            Ok(fetched) => match self.look(url.clone(), fetched).await? {
-                (Err(evidence), fetched) => {
-                    let failure = self.hosts.challenged(self.request.permit, &fetched.url, evidence).await;
-                    Err(Failure { status_code: Some(fetched.status), ..failure })
-                }
-                (_, fetched) if fetched.status == 429 => Err(self.hosts.rate_limited(&self.request, &fetched).await),
-                (Ok(sighting), fetched) => Ok((sighting, fetched)),
-            },
-            Err(failure) => Err(failure),
-        };
-        let is_rebuff = |failure: &Failure| {
-            matches!(failure.kind, FailureKind::Refused | FailureKind::Challenge | FailureKind::QrLoginWall)
-        };
-        self.must_stop |= self.request.deadline.left().is_zero() || answer.as_ref().is_err_and(is_rebuff);
-        answer
-    }
-
-    /// Fetches a list, or notes why it could not be had.
-    async fn get_list(&mut self, lead: &SitemapUrl, limit: usize) -> Option<Fetched> {
-        let failure = match self.get(&lead.url, Purpose::Resource, limit).await {
-            Ok((Sighting::Barred(failure), _)) | Err(failure) => failure,
-            Ok((_, fetched)) if fetched.is_success() => return Some(fetched),
-            Ok((_, fetched)) => Failure::http_error(fetched.status),
-        };
-        let is_withheld = match failure.kind {
-            // Many servers answer a guess at a file that they lack with 403 or their sign-in page.
-            FailureKind::ClientError | FailureKind::LoginWall | FailureKind::BrokenSite => {
-                !lead.is_guess && !matches!(failure.status_code, Some(404 | 410))
-            }
-            FailureKind::RobotsDisallowed => failure.retry_after_seconds.is_some(),
-            FailureKind::BlockedAddress | FailureKind::AlwaysBlockedAddress | FailureKind::InvalidUrl => false,
-            _ => true,
-        };
-        self.unfinished |= is_withheld;
-        if is_withheld || !lead.is_guess {
-            self.warn(&lead.url, &failure.cause);
-        }
-        None
+    fn pages(&mut self) -> &mut Pages {
+        self.pages.as_mut().expect("no thread has the pages")
     }
 
     /// Works on the pages off the async threads.
-    async fn with<T: Send + 'static>(
-        &self,
-        mut pages: Pages,
+    async fn with_pages<T: Send + 'static>(
+        &mut self,
         work: impl FnOnce(&mut Pages) -> T + Send + 'static,
-    ) -> Result<(Pages, T), Failure> {
-        let work = move || {
-            let done = work(&mut pages);
-            (pages, done)
-        };
-        self.extractor.run(work).await
+    ) -> Result<T, Failure> {
+        let mut pages = self.pages.take().expect("no thread has the pages");
+        let (done, pages) = self.reader.extractor.run(move || (work(&mut pages), pages)).await?;
+        self.pages = Some(pages);
+        Ok(done)
     }
 
-    async fn look(&self, asked: Url, fetched: Fetched) -> Result<(Result<Sighting, Evidence>, Fetched), Failure> {
-        let sites = Arc::clone(self.sites);
-        let look = move || {
-            let label = fetched.headers.get("content-type").and_then(|label| label.to_str().ok());
-            let source = Source { url: Some(&fetched.url), content_type: label };
-            let body = if fetched.is_success() { &fetched.body } else { &fetched.error_page };
-            let format = formats::sniff(body, source).ok();
-            let page = (format == Some(Format::Html)).then(|| Page::parse(body, source).ok()).flatten();
-            let Fetched { url, status, headers, .. } = &fetched;
-            let observation =
-                Observation { asked: &asked, url, status: *status, headers, page: page.as_ref(), rendered: false };
-            let sighting = match (detect(&observation, &Policy::default(), &sites), page) {
-                (Verdict::Challenge(evidence), _) => return (Err(evidence), fetched),
-                (Verdict::HttpError, _) => Sighting::Missing,
-                (verdict @ (Verdict::Content | Verdict::Thin(_)), Some(page)) => Sighting::Page {
-                    title: page.title(),
-                    links: page.links(),
-                    is_thin: !matches!(verdict, Verdict::Content),
-                },
-                (Verdict::Content | Verdict::Thin(_), None) => Sighting::List,
-                (Verdict::LoginWall(_), _) => {
-                    Sighting::Barred(Failure::new(FailureKind::LoginWall, "the site asks for a sign-in"))
+    async fn add_page(
+        &mut self,
+        url: Url,
+        title: Option<String>,
+        links: PageLinks,
+        texts: Vec<String>,
+    ) -> Result<(), Failure> {
+        self.with_pages(move |pages| {
+            pages.add(&url, title.as_deref(), None, Origin::Fetched);
+            add_links(pages, &links, &texts);
+        })
+        .await
+    }
+
+    async fn add_listed(&mut self, listed: Vec<Listed>) -> Result<(), Failure> {
+        self.with_pages(move |pages| {
+            listed
+                .iter()
+                .for_each(|page| pages.add(&page.url, Some(&page.title), Some(&page.last_modified), Origin::Sitemap));
+        })
+        .await
+    }
+
+    async fn fetch_guess(&mut self, url: Url, limit: usize) -> Option<Fetched> {
+        let fetched = self.sitemaps.fetch(&ListUrl { url, is_guess: true }, limit).await?;
+        self.is_incomplete |= fetched.truncated;
+        Some(fetched)
+    }
+
+    /// Reads the llms.txt in the start page's folder and the one at the root.
+    async fn read_llms_txt(&mut self, home: &Url, folder: &str) -> Result<(), Failure> {
+        let mut urls = in_parents(home, folder, "llms.txt");
+        urls.drain(1..(urls.len() - 1).max(1));
+        for url in urls {
+            let Some(fetched) = self.fetch_guess(url, MAX_LLMS_TXT_BYTES).await else { continue };
+            self.with_pages(move |pages| {
+                let (links, texts) = links::of_markdown(&String::from_utf8_lossy(&fetched.body), &fetched.url, false);
+                add_links(pages, &links, &texts);
+            })
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Reads the nearest `objects.inv`.
+    async fn read_inventory(&mut self, home: &Url, folder: &str) -> Result<(), Failure> {
+        for url in in_parents(home, folder, "objects.inv") {
+            let Some(fetched) = self.fetch_guess(url.clone(), MAX_INVENTORY_BYTES).await else { continue };
+            let query = self.query.unwrap_or_default().to_owned();
+            // An inventory that redirects to a file server still describes the folder that it was requested in.
+            let base = if is_same_host(&fetched.url, &url) { fetched.url.clone() } else { url.clone() };
+            let read = move |pages: &mut Pages| {
+                let (entries, is_whole) = inventory::read(&fetched.body, &query)?;
+                for entry in entries {
+                    let origin = entry.name_match.map_or(Origin::Sitemap, Origin::Symbol);
+                    base.join(&entry.uri).into_iter().for_each(|url| pages.add(&url, Some(&entry.title), None, origin));
                 }
-                _ if fetched.is_success() => {
-                    Sighting::Barred(Failure::new(FailureKind::Refused, "the site sent a check for browsers instead"))
-                }
-                _ => Sighting::Barred(Failure::http_error(*status)),
+                Some(is_whole)
             };
-            (Ok(sighting), fetched)
-        };
-        self.extractor.run(look).await
-    }
-
-    async fn read_llms_txt(&mut self, url: &Url, pages: Pages) -> Result<Pages, Failure> {
-        if self.must_stop {
-            return Ok(pages);
-        }
-        let lead = SitemapUrl { url: url.clone(), is_guess: true };
-        let Some(fetched) = self.get_list(&lead, MAX_LLMS_TXT_BYTES).await else { return Ok(pages) };
-        self.unfinished |= fetched.truncated;
-        let add = move |pages: &mut Pages| {
-            for (address, words) in search::links(&String::from_utf8_lossy(&fetched.body)) {
-                fetched.url.join(&address).into_iter().for_each(|link| pages.add(link, Some(&words), None));
-            }
-        };
-        Ok(self.with(pages, add).await?.0)
-    }
-
-    /// Queues the sitemaps that are new, those whose names match the query first.
-    fn queue(&mut self, mut urls: Vec<Url>, is_guess: bool) {
-        urls.retain(|url| self.known.len() < MAX_QUEUED && self.known.insert(url.clone()));
-        let scores = search::relevance(urls.iter().map(Url::path), self.query.unwrap_or_default());
-        for (url, score) in urls.into_iter().zip(scores) {
-            if score > 0.0 {
-                self.leads.push_front(SitemapUrl { url, is_guess })
-            } else {
-                self.leads.push_back(SitemapUrl { url, is_guess })
-            }
-        }
-    }
-
-    async fn read_sitemaps(&mut self, mut pages: Pages) -> Result<Pages, Failure> {
-        for _ in 0..MAX_SITEMAPS {
-            // A query has to see every page, since its best match may be the last.
-            let has_enough = self.query.is_none() && pages.near() > self.limit;
-            if has_enough || pages.overflowed || self.must_stop || self.bytes_left == 0 {
+            if let Some(is_whole) = self.with_pages(read).await? {
+                if !is_whole {
+                    self.sitemaps.report_truncated(&url);
+                }
                 break;
             }
-            let Some(lead) = self.leads.pop_front() else { break };
-            if let Some(fetched) = self.get_list(&lead, MAX_SITEMAP_BYTES.min(self.bytes_left)).await {
-                pages = self.read_sitemap(fetched, pages).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether more pages cannot change the answer. A query needs every page, because its best match may be the last.
+    fn has_enough(&mut self, count: fn(&Pages) -> usize) -> bool {
+        self.pages().overflowed || self.query.is_none() && count(self.pages()) > self.limit
+    }
+
+    async fn read_sitemaps(&mut self) -> Result<(), Failure> {
+        while !self.has_enough(Pages::count_near)
+            && let Some(listed) = self.sitemaps.next_pages().await
+        {
+            self.add_listed(listed).await?;
+        }
+        Ok(())
+    }
+
+    /// Fetches the pages that no sitemap lists, breadth first, for their links.
+    async fn follow_links(&mut self) -> Result<(), Failure> {
+        let reader = Reader { wait: WaitPolicy::Background, ..self.reader.clone() };
+        let mut requests_left =
+            if self.pages().is_covered_by_sitemaps() { MAX_EXPLORED_WITH_SITEMAPS } else { MAX_EXPLORED };
+        while !self.sitemaps.must_stop && !self.has_enough(Pages::count_near) {
+            let only_near = self.has_enough(Pages::count);
+            let urls = self.pages().unexplored(requests_left.min(EXPLORED_PER_ROUND), only_near);
+            if urls.is_empty() {
+                break;
+            }
+            requests_left -= urls.len();
+            let limit = reader.extractor.limits().html;
+            let responses = join_all(urls.iter().map(|url| reader.get(url, Purpose::Navigation, limit))).await;
+            for (url, response) in urls.into_iter().zip(responses) {
+                self.pages().add(&url, None, None, Origin::Fetched);
+                self.sitemaps.must_stop |= reader.is_out_of_time() || response.as_ref().is_err_and(stops_discovery);
+                match response {
+                    Ok((Response::Page { title, links, texts, .. }, fetched)) if is_same_host(&fetched.url, &url) => {
+                        self.add_page(url, title, links, texts).await?;
+                    }
+                    Ok((Response::ErrorPage, fetched)) if fetched.status >= 500 => {
+                        self.report_unread(&url, &Failure::http_error(fetched.status));
+                    }
+                    Ok((Response::Blocked(failure), _)) | Err(failure)
+                        if failure.retriable() || stops_discovery(&failure) =>
+                    {
+                        self.report_unread(&url, &failure);
+                    }
+                    _ => {}
+                }
             }
         }
-        self.unfinished |= !self.leads.is_empty();
-        Ok(pages)
+        Ok(())
     }
 
-    async fn read_sitemap(&mut self, fetched: Fetched, pages: Pages) -> Result<Pages, Failure> {
-        let (url, limit) = (fetched.url.clone(), MAX_SITEMAP_BYTES.min(self.bytes_left));
-        let read = move |pages: &mut Pages| {
-            let (text, whole) = sitemap::unpack(&fetched.body, limit);
-            let whole = whole && !fetched.truncated;
-            // The last line of a list that was cut may be half an address.
-            let lines = if whole { &text } else { &text[..text.rfind(['\n', '>']).map_or(0, |end| end + 1)] };
-            let mut sitemaps = Vec::new();
-            let sound = sitemap::read(lines, |entry| match fetched.url.join(&entry.address) {
-                Ok(url) if entry.is_sitemap => sitemaps.extend((sitemaps.len() < MAX_QUEUED).then_some(url)),
-                Ok(url) => pages.add(url, Some(&entry.title), Some(&entry.last_modified)),
-                Err(_) => {}
-            });
-            (sitemaps, text.len(), whole && sound)
-        };
-        let (pages, (sitemaps, length, whole)) = self.with(pages, read).await?;
-        self.bytes_left = self.bytes_left.saturating_sub(length);
-        self.queue(sitemaps, false);
-        if !whole {
-            self.unfinished = true;
-            self.warn(&url, "it is too long, cut short or damaged");
+    fn report_unread(&mut self, url: &Url, failure: &Failure) {
+        self.is_incomplete = true;
+        if self.warnings.is_empty() {
+            self.warnings.push(format!("The links of {:.200} were not read: {}", echo(url.as_str()), failure.cause));
         }
-        Ok(pages)
     }
 
-    fn warn(&mut self, list: &Url, cause: &str) {
-        if self.warnings.len() < MAX_WARNINGS {
-            self.warnings.push(format!("The list {:.200} was not read in full: {cause}", echo(list.as_str())));
+    /// Asks the server which of the URLs that end like files are pages.
+    ///
+    /// URLs with the same folder and extension are nearly always of one kind, so the first answer stands for all.
+    /// Without an answer, the guess from the URL decides.
+    async fn probe_file_names(&mut self) {
+        let mut answers: HashMap<(String, String), Option<bool>> = HashMap::new();
+        for (index, url) in self.pages().file_names() {
+            let folder = url.path().rsplit_once('/').unwrap_or_default().0;
+            let group = (folder.to_owned(), extension(&url).to_owned());
+            if !answers.contains_key(&group) && answers.len() < MAX_PROBES && !self.sitemaps.must_stop {
+                let answer = self.reader.is_page(&url).await;
+                self.sitemaps.must_stop = self.reader.is_out_of_time() || answer.as_ref().is_err_and(stops_discovery);
+                answers.insert(group.clone(), answer.ok());
+            }
+            if answers.get(&group).copied().flatten().unwrap_or(guess_kind(&url) == Guess::Unsure) {
+                self.pages().confirm_page(index);
+                self.pages().add(&url, None, None, Origin::Fetched);
+            }
         }
     }
 }
 
-/// What an answer turned out to be.
-enum Sighting {
-    Page {
-        title: Option<String>,
-        links: Vec<(Url, String)>,
-        is_thin: bool,
-    },
-    /// Not HTML, so perhaps a sitemap or a feed.
-    List,
-    /// A refusal, a check that a browser may pass, or a login wall.
-    Barred(Failure),
-    /// An error page.
-    Missing,
-}
-
-/// Where a file of this name may be: beside the page, as documentation has it, and at the root.
-fn usual_places(page: &Url, name: &str) -> Vec<Url> {
-    let mut places = [folder(page), ""]
-        .map(|folder| {
-            let mut place = page.clone();
-            place.set_path(&format!("{folder}/{name}"));
-            place.set_query(None);
-            place.set_fragment(None);
-            place
-        })
-        .to_vec();
-    places.dedup();
-    places
+pub(super) fn add_links(pages: &mut Pages, links: &PageLinks, texts: &[String]) {
+    pages.overflowed |= links.is_truncated;
+    for (url, text) in links.urls.iter().zip(texts) {
+        Url::parse(url).into_iter().for_each(|url| pages.add(&url, Some(text), None, Origin::Link));
+    }
 }

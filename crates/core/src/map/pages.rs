@@ -1,4 +1,4 @@
-//! The pages found so far: the site's own, allowed, and each once.
+//! The pages that a map has found so far. Each belongs to the site, is allowed by robots.txt, and is listed once.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,143 +10,180 @@ use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use url::{Position, Url};
 
+use super::files::{Guess, guess_kind, is_document};
+use super::inventory::NameMatch;
+use super::location::{bare_host, is_same_host, is_under};
 use crate::hosts::Rules;
-use crate::types::{check_url, host_of, normalised};
+use crate::scrape::links::MAX_LINK_BYTES;
+use crate::types::{check_url, normalised};
 
 const MAX_PAGES: usize = 100_000;
 const MAX_KEPT_BYTES: usize = 16 << 20;
-/// The sitemap protocol's own limit.
-const MAX_URL_BYTES: usize = 2048;
 const MAX_TITLE_BYTES: usize = 200;
 
 /// A page as its site lists it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ListedPage {
-    /// Its address.
+    /// Its URL.
     pub url: String,
-    /// Its title, or the words of a link to it.
+    /// Its title, or the text of a link to it.
     pub title: Option<String>,
     /// When its sitemap says that it changed, in ISO 8601.
     pub last_modified: Option<String>,
 }
-/// Files that have no text to read.
-const ASSETS: &str = "png jpg jpeg gif webp avif svg ico css js mjs woff woff2 mp3 mp4 webm mov zip gz tgz exe dmg apk";
+
+/// How a page was found.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    /// A link led to it, so it may link to pages that nothing else lists.
+    Link,
+    /// A sitemap or an inventory lists it.
+    Sitemap,
+    /// It was requested, so its links are known.
+    Fetched,
+    /// It is a symbol in an inventory, and its URL keeps its fragment.
+    Symbol(NameMatch),
+}
+
+struct Entry {
+    page: ListedPage,
+    origin: Origin,
+    kind: Guess,
+    /// Whether it is in the folder that was asked for.
+    is_near: bool,
+    is_document: bool,
+}
+
+impl Entry {
+    fn is_unexplored(&self) -> bool {
+        self.origin == Origin::Link && self.kind == Guess::Page && !self.is_document
+    }
+}
 
 pub(super) struct Pages {
-    /// The addresses that stand for the site, the one asked for first, each with its rules.
-    sites: Vec<(Url, Arc<Rules>)>,
-    list: Vec<ListedPage>,
-    /// For each page, whether it is under the path that was asked for.
-    is_near: Vec<bool>,
-    places: HashMap<String, usize>,
+    /// The URL that was asked for and the one that it redirected to, each with its robots.txt rules and its folder.
+    sites: Vec<(Url, Arc<Rules>, String)>,
+    entries: Vec<Entry>,
+    indices: HashMap<String, usize>,
     bytes: usize,
-    /// A long robots.txt against a long sitemap is slow, so adding stops at this time.
-    until: Instant,
-    /// A page was turned away for want of room or time.
+    /// Matching a long sitemap against a long robots.txt is slow, so no page is added after this time.
+    pub until: Instant,
+    /// Whether a page was left out because of a limit on size or time.
     pub overflowed: bool,
 }
 
-/// A host with or without `www.`, over either scheme.
-fn site_of(url: &Url) -> (&str, Option<u16>) {
-    (host_of(url).trim_start_matches("www."), url.port())
-}
-
 impl Pages {
-    pub fn new(asked: &Url, rules: Arc<Rules>, until: Instant) -> Self {
-        let sites = vec![(asked.clone(), rules)];
-        Self {
-            sites,
-            list: Vec::new(),
-            is_near: Vec::new(),
-            places: HashMap::new(),
-            bytes: 0,
-            until,
-            overflowed: false,
-        }
+    pub fn new(sites: Vec<(Url, Arc<Rules>, String)>, until: Instant) -> Self {
+        Self { sites, entries: Vec::new(), indices: HashMap::new(), bytes: 0, until, overflowed: false }
     }
 
-    /// Counts the place that the site redirects to as the site too.
-    pub fn adopt(&mut self, url: &Url, rules: Arc<Rules>) {
-        self.sites.push((url.clone(), rules));
+    fn pages(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.kind == Guess::Page)
     }
 
-    pub fn extend_time(&mut self, until: Instant) {
-        self.until = until;
+    pub fn count(&self) -> usize {
+        self.pages().count()
     }
 
-    pub fn len(&self) -> usize {
-        self.list.len()
+    /// Returns the number of pages in the folder that was asked for.
+    pub fn count_near(&self) -> usize {
+        self.pages().filter(|entry| entry.is_near).count()
     }
 
-    /// How many are under the path that was asked for.
-    pub fn near(&self) -> usize {
-        self.is_near.iter().filter(|&&near| near).count()
+    /// Whether sitemaps list most of the pages that are known in the folder.
+    pub fn is_covered_by_sitemaps(&self) -> bool {
+        let near = |origin| self.pages().filter(|entry| entry.is_near && entry.origin == origin).count();
+        near(Origin::Sitemap) > near(Origin::Link)
     }
 
-    /// Adds a page, or what is new about one that is already there.
-    pub fn add(&mut self, url: Url, title: Option<&str>, last_modified: Option<&str>) {
-        let extension = url.path().rsplit_once('.').map_or("", |(_, extension)| extension);
-        let is_asset = ASSETS.split(' ').any(|asset| asset.eq_ignore_ascii_case(extension));
-        let own = || self.sites.iter().rev().filter(|(site, _)| site_of(site) == site_of(&url));
-        let Some((_, rules)) = own().find(|(site, _)| site.origin() == url.origin()).or(own().next()) else { return };
-        if is_asset || url.as_str().len() > MAX_URL_BYTES || check_url(&url).is_err() {
+    /// Returns up to `count` pages whose links are unknown. Those in the folder come before all others.
+    pub fn unexplored(&self, count: usize, only_near: bool) -> Vec<Url> {
+        let unexplored = || self.entries.iter().filter(|entry| entry.is_unexplored());
+        let only_near = only_near || unexplored().any(|entry| entry.is_near);
+        let chosen = unexplored().filter(|entry| entry.is_near || !only_near).take(count);
+        chosen.filter_map(|entry| entry.page.url.parse().ok()).collect()
+    }
+
+    /// Returns the URLs that end like files, with their indices. Those that are most likely to be pages come first.
+    pub fn file_names(&self) -> Vec<(usize, Url)> {
+        let mut files: Vec<_> =
+            self.entries.iter().enumerate().filter(|(_, entry)| entry.kind != Guess::Page).collect();
+        files.sort_by_key(|(_, entry)| entry.kind);
+        files.into_iter().filter_map(|(index, entry)| Some((index, entry.page.url.parse().ok()?))).collect()
+    }
+
+    /// Records that a URL which ends like a file is a page.
+    pub fn confirm_page(&mut self, index: usize) {
+        self.entries[index].kind = Guess::Page;
+    }
+
+    /// Adds a page, or what is new about one that is already listed.
+    pub fn add(&mut self, url: &Url, title: Option<&str>, last_modified: Option<&str>, origin: Origin) {
+        let own = || self.sites.iter().rev().filter(|(site, ..)| is_same_host(site, url));
+        let Some((_, rules, _)) = own().find(|(site, ..)| site.origin() == url.origin()).or(own().next()) else {
+            return;
+        };
+        if url.as_str().len() > MAX_LINK_BYTES || check_url(url).is_err() {
             return;
         }
-        if self.list.len() >= MAX_PAGES || self.bytes > MAX_KEPT_BYTES || Instant::now() > self.until {
-            self.overflowed = true;
-            return;
-        }
-        let Some(url) = Url::parse(&normalised(&url)).ok().filter(|url| rules.allow(url)) else { return };
-        let key = format!("{:?}{}", site_of(&url), &url[Position::BeforePath..]);
-        let place = *self.places.entry(key).or_insert(self.list.len());
-        if place == self.list.len() {
-            let is_under = |(site, _): &(Url, _)| {
-                url.path().strip_prefix(folder(site)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            };
-            self.is_near.push(self.sites.iter().any(is_under));
+        let is_symbol = matches!(origin, Origin::Symbol(_));
+        let Ok(url) = (if is_symbol { Ok(url.clone()) } else { Url::parse(&normalised(url)) }) else { return };
+        let key = format!("{:?}{}", bare_host(&url), &url[Position::BeforePath..]);
+        let index = self.indices.get(&key).copied().unwrap_or(self.entries.len());
+        if index == self.entries.len() {
+            if index >= MAX_PAGES || self.bytes > MAX_KEPT_BYTES || Instant::now() > self.until {
+                self.overflowed = true;
+                return;
+            } else if !rules.allow(&url) {
+                return;
+            }
+            self.indices.insert(key, index);
             self.bytes += url.as_str().len();
-            self.list.push(ListedPage { url: url.into(), title: None, last_modified: None });
+            let is_near = own().any(|(_, _, folder)| is_under(&url, folder));
+            let (kind, is_document) = (guess_kind(&url), is_document(&url));
+            let page = ListedPage { url: url.into(), title: None, last_modified: None };
+            self.entries.push(Entry { page, origin, kind, is_near, is_document });
         }
-        let page = &mut self.list[place];
-        if page.title.is_none() {
-            page.title = title.and_then(|title| one_line(title, MAX_TITLE_BYTES));
+        let entry = &mut self.entries[index];
+        if entry.origin == Origin::Link || is_symbol {
+            entry.origin = origin;
         }
-        if page.last_modified.is_none() {
-            page.last_modified = last_modified.and_then(date);
+        if entry.page.title.is_none() {
+            entry.page.title = title.and_then(|title| one_line(title, MAX_TITLE_BYTES));
+        }
+        if entry.page.last_modified.is_none() {
+            entry.page.last_modified = last_modified.and_then(date);
         }
     }
 
-    /// The first `limit` pages in their order, and whether any matches the query.
-    pub fn best(self, query: Option<&str>, limit: usize) -> (Vec<ListedPage>, bool) {
-        let scores = query
-            .map_or_else(|| vec![1.0; self.list.len()], |query| search::relevance(self.list.iter().map(words), query));
-        let matched = query.is_none() || scores.iter().any(|&score| score > 0.0);
-        let mut ranked: Vec<_> = scores.into_iter().zip(self.is_near).zip(self.list).collect();
-        ranked.sort_by(|((a, a_near), _), ((b, b_near), _)| b.total_cmp(a).then(b_near.cmp(a_near)));
-        (ranked.into_iter().take(limit).map(|(_, page)| page).collect(), matched)
+    /// Returns the best `limit` pages in order, and whether any matches the query.
+    pub fn best(mut self, query: Option<&str>, limit: usize) -> (Vec<ListedPage>, bool) {
+        self.entries.retain(|entry| entry.kind == Guess::Page);
+        let scores = match query {
+            Some(query) => search::relevance(self.entries.iter().map(|entry| searchable_text(&entry.page)), query),
+            None => vec![1.0; self.entries.len()],
+        };
+        let rank = |(score, entry): (f32, Entry)| match entry.origin {
+            Origin::Symbol(name) if name > NameMatch::Partial => (Some(name), score, entry),
+            _ => (None, score, entry),
+        };
+        let mut ranked: Vec<_> = scores.into_iter().zip(self.entries).map(rank).collect();
+        ranked.retain(|(name, score, entry)| {
+            name.is_some() || *score > 0.0 || !matches!(entry.origin, Origin::Symbol(_))
+        });
+        ranked.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then(b.2.is_near.cmp(&a.2.is_near)));
+        let matched = query.is_none() || ranked.first().is_some_and(|(name, score, _)| name.is_some() || *score > 0.0);
+        (ranked.into_iter().take(limit).map(|(_, _, entry)| entry.page).collect(), matched)
     }
 }
 
-/// The path that a URL stands for, without a file's name or a last slash: `/docs` for `/docs/index.html`.
-pub(super) fn folder(url: &Url) -> &str {
-    match url.path().rsplit_once('/') {
-        Some((folder, name))
-            if name.is_empty()
-                || name.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic)) =>
-        {
-            folder
-        }
-        _ => url.path(),
-    }
-}
-
-/// What a query is matched against: the title, and the address after its host.
-fn words(page: &ListedPage) -> String {
-    let path = page.url.splitn(4, '/').last().unwrap_or_default();
+/// Returns the text that a query is matched against: the URL after its host, and the title.
+fn searchable_text(page: &ListedPage) -> String {
+    let path = page.url.splitn(4, '/').last().unwrap_or_default().split('#').next().unwrap_or_default();
     format!("{} {}", percent_decode_str(path).decode_utf8_lossy(), page.title.as_deref().unwrap_or_default())
 }
 
-/// A date as the sitemap gives it, if it is one and not some other text.
+/// Returns a sitemap's date, unless it is some other text.
 fn date(text: &str) -> Option<String> {
     let text = text.trim();
     let is_date =

@@ -37,6 +37,7 @@ pub(crate) fn cache_key(url: &Url, session_id: Option<&str>, locale: &Locale, op
         content.exclude.as_ref().map(Selector::as_str),
         options.max_pages,
         options.keep_links,
+        options.is_site_page,
         options.expand,
         options.keep_html,
         options.delay,

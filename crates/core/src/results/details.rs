@@ -40,6 +40,7 @@ impl Details {
             raw_html: fields.get("raw_html").unwrap_or_default(),
             no_store: fields.get("no_store").unwrap_or_default(),
             data: PageData {
+                site_links: fields.get("site_links"),
                 omitted: fields.list("omitted"),
                 next_url: fields.get("next_url"),
                 pages: fields.list("pages"),

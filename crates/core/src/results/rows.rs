@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use chrono::Utc;
-use hermes_store::{ResultRow, Store};
+use hermes_store::{Checksums, ResultRow, Store};
 
 use super::details::Details;
 use crate::types::{Failure, FailureKind, ImageFile, Outcome, ResultKey, ScrapedPage, Tier};
@@ -59,6 +59,7 @@ pub(super) async fn write(
         created_at: page.map_or(now, |page| page.fetched_at),
         fresh_at: now,
         expires_at: now + ttl,
+        checksums: Checksums::default(),
     };
     Ok(store.put_result(&row, files).await?)
 }
@@ -74,15 +75,15 @@ pub(super) async fn read_with(store: &Store, row: ResultRow, details: Details) -
     let result = if let Some(failure) = details.failure {
         Err(failure)
     } else {
-        let Some(bytes) = store.file(&row.job_id, DOCUMENT_FILE).await? else { return Ok(None) };
-        // After a power cut a file may be short, or have its length but end in zeros.
+        let Some(bytes) = store.result_file(&row, DOCUMENT_FILE).await? else { return Ok(None) };
+        // An older row has no checksum. After a power cut its file may be short, or end in zeros.
         let is_whole = |text: &&str| text.len() as u64 == row.content_length && !text.ends_with('\0');
         let whole = std::str::from_utf8(&bytes).ok().filter(is_whole);
         let (Some(document), Some(tier)) = (whole, row.fetch_mode.as_deref().and_then(Tier::named)) else {
             return Ok(None);
         };
-        let screenshot = if details.screenshot { store.file(&row.job_id, SCREENSHOT_FILE).await? } else { None };
-        let raw_html = if details.raw_html { store.file(&row.job_id, HTML_FILE).await? } else { None };
+        let screenshot = if details.screenshot { store.result_file(&row, SCREENSHOT_FILE).await? } else { None };
+        let raw_html = if details.raw_html { store.result_file(&row, HTML_FILE).await? } else { None };
         if (details.screenshot, details.raw_html) != (screenshot.is_some(), raw_html.is_some()) {
             return Ok(None);
         }

@@ -38,6 +38,8 @@ pub struct Config {
     pub cache_ttl: Duration,
     /// A document of this size or more is not sent whole.
     pub max_inline_bytes: usize,
+    /// The most pages in one site crawl.
+    pub max_site_pages: usize,
     /// Whether robots.txt applies to single pages too.
     pub respect_robots: bool,
     /// The shell names a proxy that we do not use, which is the likely cause of any network error.

@@ -7,6 +7,7 @@ use hermes_markdown::{Document, Page, Shop, Source};
 use url::Url;
 
 use super::failure::Failure;
+use super::links::PageLinks;
 use super::outcome::{ImageFile, Validators};
 use super::request::Tier;
 use super::verdict::Verdict;
@@ -116,6 +117,8 @@ pub(crate) struct Extracted {
     pub images: Vec<ImageFile>,
     /// The URLs of the pages that were joined. It is empty unless a series was asked for.
     pub pages: Vec<Url>,
+    /// The links for a site crawl to follow.
+    pub site_links: Option<PageLinks>,
 }
 
 /// Bytes to convert, with their URL and content type.

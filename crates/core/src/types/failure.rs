@@ -47,6 +47,8 @@ pub enum FailureKind {
     Internal,
     /// No such job, for this caller.
     JobNotFound,
+    /// No such site crawl, for this caller.
+    SiteNotFound,
     /// No such session, for this caller and site.
     SessionNotFound,
     /// The session has expired, or the site has signed it out.
@@ -112,7 +114,7 @@ impl FailureKind {
             Self::TooLarge => "CONTENT_TOO_LARGE",
             Self::ConversionFailed => "CONVERSION_FAILED",
             Self::Internal => "INTERNAL_ERROR",
-            Self::JobNotFound => "JOB_NOT_FOUND",
+            Self::JobNotFound | Self::SiteNotFound => "JOB_NOT_FOUND",
             Self::SessionNotFound => "SESSION_NOT_FOUND",
             Self::SessionExpired => "SESSION_EXPIRED",
             Self::DecryptFailed => "PROFILE_DECRYPT_FAILED",
@@ -202,6 +204,7 @@ impl FailureKind {
             Self::TooLarge => "Look for a smaller page or file with the same content.",
             Self::ConversionFailed => "Look for another copy, or for an HTML version.",
             Self::Internal => "This is a bug in hermes-crawler. Please report it with the URL.",
+            Self::SiteNotFound => "Site crawls expire, so call crawl_site again for a new site_id.",
             Self::JobNotFound => "Results expire, so call crawl_url again for a new job_id.",
             Self::SessionNotFound => {
                 "Use a session that was made for this site, or sign in with begin_login or `hermes-crawler sessions \
@@ -216,7 +219,9 @@ impl FailureKind {
             Self::ServerError => "Try again later.",
             Self::Unreachable => "Check the URL, and try again later.",
             Self::BrokenSite => "Trying again will not help: use another source.",
-            Self::Unsupported => "HTML, text, Markdown, JSON, PDF, DOCX, XLSX, CSV, TSV, RSS and Atom can be read.",
+            Self::Unsupported => {
+                "Web pages, text, PDF, Office and OpenDocument files, EPUB, CSV, notebooks, feeds and images can be read."
+            }
             Self::SelectorNotFound => "Try again with another selector, or with none.",
             Self::BrowserUnavailable => {
                 "`hermes-crawler doctor` checks the browser. If there is none, install Chromium, Chrome or Edge, or \

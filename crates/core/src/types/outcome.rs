@@ -12,6 +12,7 @@ use url::Url;
 
 use super::failure::Failure;
 use super::id::new_id;
+use super::links::PageLinks;
 use super::request::Tier;
 
 /// The result of scraping one URL.
@@ -101,6 +102,9 @@ pub struct PageData {
     pub pages: Vec<Url>,
     /// All of the page's links, navigation included. It is empty unless they were asked for.
     pub links: Vec<Url>,
+    /// The links for a site crawl to follow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) site_links: Option<PageLinks>,
     /// Few calls need the anchors and a page may have thousands, so they stay JSON until they are used.
     pub(crate) anchors: Option<Box<RawValue>>,
 }

@@ -56,4 +56,6 @@ pub(crate) enum WaitPolicy {
     Limited,
     /// Until the call's deadline. The items of a batch are expected to queue behind each other.
     UntilDeadline,
+    /// Until the deadline, in the slots of site crawls. Single calls are served first.
+    Background,
 }

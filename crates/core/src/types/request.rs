@@ -45,8 +45,9 @@ impl fmt::Display for Tier {
     }
 }
 
-/// How to scrape a URL.
-#[derive(Clone)]
+/// How to scrape a URL. A site crawl stores these options as JSON.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ScrapeOptions {
     /// Who asks. Each caller sees only its own jobs and sessions.
     pub caller: String,
@@ -72,9 +73,12 @@ pub struct ScrapeOptions {
     pub since: Option<String>,
     /// Store all of the page's links with the result.
     pub keep_links: bool,
+    /// A site crawl follows this page's links, so they are stored with the result, and robots.txt applies.
+    pub is_site_page: bool,
     /// Render in a browser, scroll to the end and press "load more" controls.
     pub expand: bool,
     /// Perform these in a browser before the page is read. Such a call is never cached or shared.
+    #[serde(skip)]
     pub actions: Option<Actions>,
     /// Store the page's HTML with the result.
     pub keep_html: bool,
@@ -82,6 +86,12 @@ pub struct ScrapeOptions {
     pub delay: Duration,
     /// Use a cached result only if it is younger than this. It cannot extend the cache's own lifetime.
     pub max_age: Option<Duration>,
+}
+
+impl Default for ScrapeOptions {
+    fn default() -> Self {
+        Self::new("", Duration::from_secs(60))
+    }
 }
 
 impl ScrapeOptions {
@@ -100,6 +110,7 @@ impl ScrapeOptions {
             max_pages: 1,
             since: None,
             keep_links: false,
+            is_site_page: false,
             expand: false,
             actions: None,
             keep_html: false,

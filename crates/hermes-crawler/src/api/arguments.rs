@@ -79,12 +79,18 @@ impl Arguments {
     }
 
     pub fn list(&self, parameter: &Parameter) -> Result<Vec<String>, BadArgument> {
-        let ParamType::List(max) = parameter.kind else { unreachable!("the parameter is a list") };
-        let items = match self.given(parameter).ok_or_else(|| missing(parameter))? {
-            Value::String(text) => Some(parse_list(text)),
-            array => serde_json::from_value(array.clone()).ok(),
+        let (min, max) = match parameter.kind {
+            ParamType::List(max) => (1, max),
+            ParamType::OptionalList(max) => (0, max),
+            _ => unreachable!("the parameter is a list"),
         };
-        items.filter(|items: &Vec<String>| (1..=max).contains(&items.len())).ok_or_else(|| wrong_type(parameter))
+        let items = match self.given(parameter) {
+            None if min == 0 => Some(Vec::new()),
+            None => return Err(missing(parameter)),
+            Some(Value::String(text)) => Some(parse_list(text)),
+            Some(array) => serde_json::from_value(array.clone()).ok(),
+        };
+        items.filter(|items: &Vec<String>| (min..=max).contains(&items.len())).ok_or_else(|| wrong_type(parameter))
     }
 }
 

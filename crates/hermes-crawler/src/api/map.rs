@@ -16,7 +16,7 @@ const URL: Parameter = Parameter {
 const QUERY: Parameter = Parameter {
     name: "query",
     kind: ParamType::Text,
-    about: "List first the pages whose URL or title matches these words.",
+    about: "List first the pages or API symbols that match these words.",
 };
 const LIMIT: Parameter = Parameter {
     name: "limit",
@@ -26,8 +26,8 @@ const LIMIT: Parameter = Parameter {
 
 pub const MAP_SITE: Tool = Tool {
     name: "map_site",
-    description: "List a site's pages from its sitemaps, llms.txt and links, without reading them. Use it to find the \
-        right page, with `query` and a small `limit`, then call crawl_url. It does not search page text or the web.",
+    description: "List a site's pages from its sitemaps and links, without their text. Use it to find the \
+        right page, with `query` and a small `limit`, then call crawl_url. To search page text, use crawl_site.",
     parameters: &[&URL, &QUERY, &LIMIT],
     hints: Hints::READS_WEB,
     run: |call| Box::pin(map_site(call)),

@@ -24,6 +24,8 @@ pub enum ParamType {
     Choice(&'static [&'static str]),
     /// A required array of at least one and at most this many strings.
     List(usize),
+    /// An optional array of at most this many strings.
+    OptionalList(usize),
 }
 
 /// The largest integer that every JSON parser represents exactly. As a `max`, it means that there is no limit.
@@ -38,7 +40,7 @@ impl Parameter {
     pub fn description(&self) -> String {
         let default = |default: Option<u64>| default.map(|n| format!(" Default {n}.")).unwrap_or_default();
         let detail = match self.kind {
-            ParamType::RequiredText | ParamType::Text => String::new(),
+            ParamType::RequiredText | ParamType::Text | ParamType::OptionalList(_) => String::new(),
             ParamType::Bool(default) => format!(" Default {default}."),
             ParamType::Number { max: UNBOUNDED, default: value, .. } => default(value),
             ParamType::Number { min, max, default: value } => format!(" {min} to {max}.{}", default(value)),
@@ -56,6 +58,7 @@ impl Parameter {
             ParamType::Number { min, max: UNBOUNDED, .. } => format!("a whole number, {min} or more"),
             ParamType::Number { min, max, .. } => format!("a whole number from {min} to {max}"),
             ParamType::Choice(choices) => format!("one of {}", choices.join(", ")),
+            ParamType::OptionalList(max) => format!("an array of at most {max} strings"),
             ParamType::List(max) => format!("an array of 1 to {max} strings"),
         }
     }
@@ -67,7 +70,7 @@ impl Parameter {
             ParamType::Bool(_) => json!({"type": "boolean"}),
             ParamType::Number { .. } => json!({"type": "integer"}),
             ParamType::Choice(choices) => json!({"type": "string", "enum": choices}),
-            ParamType::List(_) => json!({"type": "array", "items": {"type": "string"}}),
+            ParamType::List(_) | ParamType::OptionalList(_) => json!({"type": "array", "items": {"type": "string"}}),
         };
         schema["description"] = self.description().into();
         schema

@@ -7,7 +7,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 
-use super::{convert, cooldowns, fetch, login, map, rules, serve, sessions};
+use super::{convert, cooldowns, crawl, fetch, login, map, rules, serve, sessions};
 use crate::settings::WORKER_COMMAND;
 
 const EXAMPLES: &str = "\
@@ -57,6 +57,8 @@ pub enum Command {
     Fetch(fetch::Args),
     /// Convert saved files or standard input, with no network and no store
     Convert(convert::Args),
+    /// Write a whole site as a folder of Markdown files, or search it
+    Crawl(crawl::Args),
     /// Print a site's URLs, from its sitemaps, llms.txt and links
     Map(map::Args),
     /// Sign in to a site by its QR code or in a browser window, and print the session's id

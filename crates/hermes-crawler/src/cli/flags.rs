@@ -53,6 +53,7 @@ fn flags(parameter: &Parameter) -> impl Iterator<Item = Arg> {
             .value_name(parameter.name.to_uppercase())
             .value_parser(PossibleValuesParser::new(choices))
             .ignore_case(true),
+        ParamType::OptionalList(_) => flag.value_name("TEXT").action(ArgAction::Append),
         _ => flag.value_name("TEXT"),
     };
     let negation = negation(parameter).map(|name| {
@@ -78,7 +79,12 @@ impl<O: HasParameters> FromArgMatches for Flags<O> {
             if negation(parameter).is_some_and(|name| matches.get_flag(&name)) {
                 return Value::Bool(false);
             }
-            matches.get_one::<String>(parameter.name).cloned().into()
+            match parameter.kind {
+                ParamType::OptionalList(_) => {
+                    matches.get_many::<String>(parameter.name).into_iter().flatten().cloned().collect()
+                }
+                _ => matches.get_one::<String>(parameter.name).cloned().into(),
+            }
         };
         let given: Map<_, _> =
             Self::optional().map(|parameter| (parameter.name.to_owned(), value(parameter))).collect();

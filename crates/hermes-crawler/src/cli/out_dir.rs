@@ -16,6 +16,9 @@ use super::error::CommandError;
 /// The first two lines of every document. The checksum is written as the third.
 const OPENING: &str = "---\nuntrusted_external_content: true\n";
 
+/// The start of a file's name while it is being written.
+pub const TEMPORARY_PREFIX: &str = ".hermes-crawler-";
+
 pub struct OutDir {
     folder: PathBuf,
     /// The names that this run must not use again, in lower case because some file systems ignore case.
@@ -69,15 +72,19 @@ impl Destination {
 
     /// Writes the document with its checksum. Text without front matter, such as a query's passages, is given some.
     pub fn write_document(&self, text: &str) -> io::Result<()> {
-        let rest = text.strip_prefix(OPENING).map_or_else(|| format!("---\n\n{text}"), str::to_owned);
-        let document = [OPENING, &checksum_line(&Sha256::digest(&rest)), &rest].concat();
-        write(&self.path, document.as_bytes(), self.replaces_own_output)
+        write(&self.path, with_checksum(text).as_bytes(), self.replaces_own_output)
     }
 
     /// Writes an image next to the document. It replaces a file only if the document replaced our earlier output.
     pub fn write_image(&self, extension: &str, bytes: &[u8]) -> io::Result<()> {
         write(&self.path.with_extension(extension), bytes, self.replaces_own_output)
     }
+}
+
+/// Returns the document with the line by which [`is_own_output`] recognises it.
+pub fn with_checksum(text: &str) -> String {
+    let rest = text.strip_prefix(OPENING).map_or_else(|| format!("---\n\n{text}"), str::to_owned);
+    [OPENING, &checksum_line(&Sha256::digest(&rest)), &rest].concat()
 }
 
 fn left_alone(path: &Path) -> String {
@@ -114,7 +121,7 @@ pub fn is_own_output(path: &Path) -> bool {
 pub fn write(path: &Path, bytes: &[u8], replace: bool) -> io::Result<()> {
     let attempt = || {
         let mut builder = tempfile::Builder::new();
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.prefix(TEMPORARY_PREFIX).permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut file = builder.tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
         file.write_all(bytes)?;
         let persisted = if replace { file.persist(path) } else { file.persist_noclobber(path) };

@@ -110,14 +110,18 @@ async fn listen(
     Ok(())
 }
 
-/// Opens the store in the background and then cleans it up periodically. Returns only if the store is misconfigured.
+/// Opens the store in the background and then cleans it up and continues its site crawls. Returns only if the store is
+/// misconfigured.
 async fn maintain_store(crawler: &Crawler) -> CommandError {
     match crawler.store().ready().await {
         Ok(()) => {}
         Err(error @ hermes_store::Error::Misconfigured(_)) => return error.into(),
         Err(error) => tracing::warn!(%error, "the store is not ready; pages that fit inline are still returned"),
     }
-    match crawler.sweep_periodically().await {}
+    tokio::select! {
+        never = crawler.sweep_periodically() => match never {},
+        never = crawler.resume_site_crawls() => match never {},
+    }
 }
 
 /// Starts a graceful shutdown at the first signal. Returns when the running calls take too long, or at a second signal.

@@ -38,7 +38,8 @@ settings! {
     }
     "Politeness" {
         MAX_CONCURRENCY = "5": "The most concurrent fetches in one process",
-        MAX_PER_DOMAIN = "1": "The most concurrent fetches from one host, across the processes that share a store",
+        MAX_PER_DOMAIN = "1": "The most concurrent fetches from one host, across the processes that share a store. If it is not set, site crawls have [up to 4](sites.md#pace) of their own",
+        MAX_SITE_PAGES = "100000": "The highest `max_pages` of a site crawl",
         DOMAIN_WAIT_SECONDS = "30": "How long a call waits for a slot before it fails with `RATE_LIMITED`",
         CHALLENGE_COOLDOWN_SECONDS = "600": "The cooldown after a challenge, or after a redirect to a login host",
         RATE_LIMIT_COOLDOWN_SECONDS = "120": "The cooldown after a 429 without `Retry-After`",

@@ -13,6 +13,7 @@ mod release;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod service;
+mod sites;
 mod tiers;
 mod web;
 

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use cssparser::{BasicParseErrorKind, ParseErrorKind};
 use selectors::matching::{self, SelectorCaches};
 use selectors::parser::{self, ParseRelative, SelectorList, SelectorParseErrorKind};
+use serde::{Deserialize, Serialize};
 
 use super::css::engine::{Candidate, Css, MAX_STEPS, matching_context};
 use super::dom::{Dom, NodeId};
@@ -17,7 +18,8 @@ const MAX_NESTING: usize = 32;
 const MAX_COMPONENTS: usize = 256;
 
 /// A list of CSS selectors, `:is`, `:not` and `:has` included.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Selector {
     text: String,
     list: SelectorList<Css>,
@@ -61,6 +63,20 @@ fn explain(error: &ParseErrorKind<SelectorParseErrorKind>) -> &'static str {
             "of the pseudo-classes, only :is, :where, :not, :has and structural ones such as :nth-child are known"
         }
         _ => "it has a character or a bracket out of place",
+    }
+}
+
+impl TryFrom<String> for Selector {
+    type Error = SelectorError;
+
+    fn try_from(text: String) -> Result<Selector, SelectorError> {
+        text.parse()
+    }
+}
+
+impl From<Selector> for String {
+    fn from(selector: Selector) -> String {
+        selector.text
     }
 }
 

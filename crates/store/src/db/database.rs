@@ -23,8 +23,8 @@ use crate::error::Error;
 
 /// Indexing a large table can take minutes. Callers still time out after [`TIMEOUT`] while the migration continues.
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(600);
-const TABLES: &str =
-    "crawl_results crawl_domain_rules remembered_tiers challenge_cooldowns account_profiles logins leases";
+const TABLES: &str = "crawl_results crawl_domain_rules remembered_tiers challenge_cooldowns account_profiles logins leases \
+    site_crawls site_pages";
 
 #[derive(Clone)]
 pub(crate) struct Database {
@@ -111,6 +111,11 @@ impl Database {
     /// Runs the statements atomically, after every other transaction that names `lock`. Returns the rows of each.
     pub async fn transaction(&self, lock: &str, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>, Error> {
         self.run(Batch { access: Access::Durable, statements, lock: Some(lock.to_owned()) }).await
+    }
+
+    /// Runs the statements atomically, for data that may be lost in a power cut. Returns the rows of each.
+    pub async fn transaction_transient(&self, statements: Vec<Statement>) -> Result<Vec<Vec<Row>>, Error> {
+        self.run(Batch { access: Access::Transient, statements, lock: None }).await
     }
 
     pub fn decode<T>(&self, rows: Vec<Row>, read: fn(&Row) -> sqlx::Result<T>) -> Result<Vec<T>, Error> {

@@ -2,8 +2,16 @@
 
 use crate::error::Error;
 
-pub(super) const SQLITE: &[&str] = &[include_str!("../../migrations/sqlite-1.sql")];
-pub(super) const POSTGRES: &[&str] = &[include_str!("../../migrations/postgres-1.sql")];
+pub(super) const SQLITE: &[&str] = &[
+    include_str!("../../migrations/sqlite-1.sql"),
+    include_str!("../../migrations/sqlite-2.sql"),
+    include_str!("../../migrations/sqlite-3.sql"),
+];
+pub(super) const POSTGRES: &[&str] = &[
+    include_str!("../../migrations/postgres-1.sql"),
+    include_str!("../../migrations/postgres-2.sql"),
+    include_str!("../../migrations/postgres-3.sql"),
+];
 
 /// Returns the migrations that the database `name` still needs at `version`.
 pub(super) fn pending(name: &str, all: &'static [&str], version: i64) -> Result<&'static [&'static str], Error> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
-use hermes_store::{Cooldown, ResultRow, SessionRow, Store, StoreConfig};
+use hermes_store::{Checksums, Cooldown, ResultRow, SessionRow, Store, StoreConfig};
 use hermes_test_support::Postgres;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection};
 use sqlx::{AssertSqlSafe, ConnectOptions, Executor, Row};
@@ -96,6 +96,7 @@ pub fn result(job_id: &str) -> ResultRow {
         created_at: in_seconds(0),
         fresh_at: in_seconds(0),
         expires_at: in_seconds(3600),
+        checksums: Checksums::default(),
     }
 }
 

@@ -22,6 +22,7 @@ mod bucket;
 mod cleanup;
 mod clock;
 mod fixture;
+mod frontier;
 mod leases;
 mod logins;
 mod pgbouncer;

@@ -7,6 +7,7 @@ use crate::fixture::{Fixture, cooldown, document, in_seconds, result, session};
 
 on_both_engines!(
     only_its_caller_can_read_a_result_until_it_expires,
+    a_damaged_file_is_not_returned,
     the_cache_finds_the_newest_result,
     any_text_can_be_stored_and_no_name_leaves_its_folder,
     the_most_specific_rule_wins,
@@ -18,13 +19,29 @@ on_both_engines!(
 async fn only_its_caller_can_read_a_result_until_it_expires(fixture: Fixture) {
     let (row, other) = (result("cr_1"), fixture.open());
     fixture.open().put_result(&row, document("hello")).await.unwrap();
-    assert_eq!(other.result("cr_1", "local").await, Ok(Some(row)));
+    let stored = other.result("cr_1", "local").await.unwrap().unwrap();
+    assert_eq!(ResultRow { checksums: row.checksums.clone(), ..stored }, row);
     assert_eq!(other.result("cr_1", "other").await, Ok(None));
     assert_eq!(other.file("cr_1", "content.md").await, Ok(Some("hello".into())));
     assert_eq!(other.file("cr_1", "screenshot.jpg").await, Ok(None));
     other.renew_result("cr_1", in_seconds(-9), in_seconds(-1)).await.unwrap();
     assert_eq!(other.result("cr_1", "local").await, Ok(None));
     assert_eq!(other.latest_success("key").await, Ok(None));
+}
+
+async fn a_damaged_file_is_not_returned(fixture: Fixture) {
+    let store = fixture.open();
+    let files = [document("412 crowns"), vec![("image-1.png".into(), "image".into())]].concat();
+    store.put_result(&result("cr_1"), files).await.unwrap();
+    let row = store.result("cr_1", "local").await.unwrap().unwrap();
+    std::fs::write(fixture.folder_of("cr_1").join("content.md"), "912 crowns").unwrap();
+    assert_eq!(store.result_file(&row, "content.md").await, Ok(None));
+    assert_eq!(store.file("cr_1", "image-1.png").await, Ok(Some("image".into())));
+    std::fs::write(fixture.folder_of("cr_1").join("image-1.png"), "imag").unwrap();
+    assert_eq!(store.file("cr_1", "image-1.png").await, Ok(None));
+
+    fixture.execute("UPDATE crawl_results SET checksums = ''").await;
+    assert_eq!(store.file("cr_1", "content.md").await, Ok(Some("912 crowns".into())), "older rows have no checksum");
 }
 
 async fn the_cache_finds_the_newest_result(fixture: Fixture) {

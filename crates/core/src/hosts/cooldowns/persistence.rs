@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use chrono::Utc;
+use chrono::{DateTime, TimeDelta, Utc};
 use hermes_store::{Cooldown, Store};
 
 const MAX_IN_MEMORY: usize = 2000;
@@ -14,14 +14,17 @@ pub(super) struct Persistence {
     stored: Mutex<VecDeque<Cooldown>>,
     /// The cooldowns that began while the store was failing. They are stored when it recovers.
     pending: Mutex<VecDeque<Cooldown>>,
+    /// The time of the last call, by which a clock that was set back is noticed.
+    last_used: Mutex<DateTime<Utc>>,
 }
 
 impl Persistence {
     pub fn new(store: Store) -> Self {
-        Self { store, stored: Mutex::default(), pending: Mutex::default() }
+        Self { store, stored: Mutex::default(), pending: Mutex::default(), last_used: Mutex::default() }
     }
 
     pub async fn start(&self, cooldown: Cooldown) {
+        self.forget_if_clock_went_back();
         let list = if self.store.start_cooldown(&cooldown).await.is_ok() { &self.stored } else { &self.pending };
         remember(&mut list.lock().unwrap(), cooldown);
     }
@@ -35,6 +38,7 @@ impl Persistence {
     }
 
     pub async fn active(&self, host: &str, session_id: Option<&str>) -> Vec<Cooldown> {
+        self.forget_if_clock_went_back();
         self.store_pending().await;
         let answer = self.store.cooldowns_for(host, session_id).await;
         let now = Utc::now();
@@ -52,6 +56,15 @@ impl Persistence {
         active.extend(self.pending.lock().unwrap().iter().filter(|cooldown| applies(cooldown)).cloned());
         active.retain(|cooldown| cooldown.until > now);
         active
+    }
+
+    /// Our copies would otherwise last until the clock has caught up. The store has the same rule for its rows.
+    fn forget_if_clock_went_back(&self) {
+        let now = Utc::now();
+        if std::mem::replace(&mut *self.last_used.lock().unwrap(), now) > now + TimeDelta::seconds(5) {
+            self.stored.lock().unwrap().clear();
+            self.pending.lock().unwrap().clear();
+        }
     }
 
     /// Each cooldown stays in the list until it is stored, so that it applies to other fetches in the meantime.

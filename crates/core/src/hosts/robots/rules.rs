@@ -5,11 +5,13 @@
 
 use std::cmp::Reverse;
 use std::fmt::Write;
+use std::time::Duration;
 
 use url::{Position, Url};
 
 /// The name by which a `User-agent` line addresses this crawler.
 const PRODUCT_TOKEN: &str = "hermes-crawler";
+const MAX_CRAWL_DELAY_SECONDS: f64 = 86_400.0;
 const MAX_SITEMAPS: usize = 200;
 
 #[derive(Clone)]
@@ -26,6 +28,8 @@ pub(crate) struct Rules {
     rules: Vec<Rule>,
     /// The URLs of the site's sitemaps, as they are written.
     pub sitemaps: Vec<String>,
+    /// The pause between two requests of a site crawl. RFC 9309 does not define `Crawl-delay`, but many sites use it.
+    pub crawl_delay: Duration,
 }
 
 impl Rules {
@@ -33,18 +37,24 @@ impl Rules {
         let text = String::from_utf8_lossy(file);
         let (mut own, mut general, mut sitemaps) = (None::<Vec<Rule>>, Vec::new(), Vec::new());
         let (mut names_us, mut names_all, mut has_rules) = (false, false, false);
+        let (mut delay_for_us, mut delay_for_all, mut has_delay) = (false, false, false);
+        let (mut own_delay, mut general_delay) = (Duration::ZERO, Duration::ZERO);
         for line in text.trim_start_matches('\u{FEFF}').split(['\r', '\n']) {
             let Some((key, value)) = line.split('#').next().and_then(|line| line.split_once(':')) else { continue };
             let value = value.trim();
             match key.trim().to_ascii_lowercase().as_str() {
                 "user-agent" => {
+                    if std::mem::take(&mut has_delay) || has_rules {
+                        (delay_for_us, delay_for_all) = (false, false);
+                    }
                     if std::mem::take(&mut has_rules) {
                         (names_us, names_all) = (false, false);
                     }
                     let name = value.split(['/', ' ', '\t']).next().unwrap_or_default();
                     names_all |= name == "*";
+                    delay_for_all |= name == "*";
                     if name.eq_ignore_ascii_case(PRODUCT_TOKEN) {
-                        names_us = true;
+                        (names_us, delay_for_us) = (true, true);
                         own.get_or_insert_default();
                     }
                 }
@@ -57,13 +67,23 @@ impl Rules {
                         group.push(Rule { pattern, anchored, allows: key == "allow" });
                     }
                 }
+                "crawl-delay" => {
+                    // It ends the group's list of names only for itself, because it must not change which rules apply.
+                    let seconds = value.parse::<f64>().ok().map(|seconds| seconds.clamp(0.0, MAX_CRAWL_DELAY_SECONDS));
+                    let delay =
+                        seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or_default();
+                    own_delay = own_delay.max(if delay_for_us { delay } else { Duration::ZERO });
+                    general_delay = general_delay.max(if delay_for_all { delay } else { Duration::ZERO });
+                    has_delay = true;
+                }
                 "sitemap" if sitemaps.len() < MAX_SITEMAPS && !value.is_empty() => sitemaps.push(value.to_owned()),
                 _ => {}
             }
         }
+        let crawl_delay = if own.is_some() { own_delay } else { general_delay };
         let mut rules = own.unwrap_or(general);
         rules.sort_by_key(|rule| Reverse((rule.pattern.len() + usize::from(rule.anchored), rule.allows)));
-        Rules { rules, sitemaps }
+        Rules { rules, sitemaps, crawl_delay }
     }
 
     /// The longest pattern that matches decides, and `Allow` wins a tie.

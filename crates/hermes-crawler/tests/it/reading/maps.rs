@@ -86,7 +86,7 @@ fn endless_indexes_and_a_gzip_bomb_are_cut_off() {
     let (site, server) = (site(), product().serve());
     site.route("*", |request| index(&["a", "b"].map(|next| format!("{}{next}", request.path))));
     let map = server.call("map_site", json!({"url": site.url("/")}));
-    assert!(map["truncated"] == true && site.requests().len() <= 45, "{} requests", site.requests().len());
+    assert!(map["truncated"] == true && site.requests().len() <= 50, "{} requests", site.requests().len());
 
     let (site, start) = (self::site(), gzip(b"<urlset><url><loc>/early</loc></url>"));
     site.serve(
@@ -183,4 +183,65 @@ fn unreadable_sitemap_truncates_the_map_but_a_missing_one_does_not() {
         assert_eq!(map["truncated"], truncated, "{path}: {map}");
         assert!(!truncated || map["warnings"].to_string().contains(path), "{map}");
     }
+}
+
+#[test]
+fn content_type_decides_whether_a_url_that_ends_like_a_file_is_a_page() {
+    let site = site();
+    let links = ["/wiki/Node.js", "/wiki/Vue.js", "/formats/Archive.zip", "/app.js", "/photos/a.png", "/photos/b.png"];
+    site.serve("/", article(&links.map(|link| format!("<a href={link}>Link</a> ")).concat()))
+        .serve(links[0], article(""))
+        .serve(links[2], article(""))
+        .serve(links[3], Reply::typed("text/javascript", "run()"))
+        .serve(links[4], Reply::typed("image/png", "png"));
+    let map = product().serve().call("map_site", json!({"url": site.url("/")}));
+    assert_eq!(links.map(|link| paths(&map, &site).contains(&link)), [true, true, true, false, false, false]);
+    assert_eq!(site.hits(links[5]), 0);
+}
+
+#[test]
+fn map_follows_links_without_a_sitemap_and_says_when_it_stopped() {
+    let (site, server) = (site(), product().serve());
+    site.route("*", |request| match request.path.strip_prefix("/docs/").and_then(|n| n.parse::<u32>().ok()) {
+        Some(n) => Reply::html(article(&format!("<a href={}>Next</a>", (n + 1).min(20)))),
+        None => Reply::html("").status(404),
+    });
+    let map = |limit| server.call("map_site", json!({"url": site.url("/docs/0"), "limit": limit}));
+    let (whole, part) = (map(100), map(5));
+    assert!(whole["truncated"] == false && paths(&whole, &site).contains(&"/docs/20"), "{whole}");
+    assert!(part["truncated"] == true && paths(&part, &site)[4] == "/docs/4", "{part}");
+}
+
+#[test]
+fn map_finds_linked_sitemaps_and_those_in_parent_folders() {
+    let site = site();
+    site.serve("/docs/v2/en/", article("<link rel=sitemap href=/lists/all.xml>"))
+        .serve("/lists/all.xml", sitemap(&[site.url("/linked")]))
+        .serve("/docs/sitemap.xml", sitemap(&[site.url("/from-parent")]));
+    let map = product().serve().call("map_site", json!({"url": site.url("/docs/v2/en/")}));
+    assert!(["/linked", "/from-parent"].iter().all(|path| paths(&map, &site).contains(path)), "{map}");
+}
+
+#[test]
+fn query_finds_a_symbol_in_a_sphinx_inventory() {
+    let header = b"# Sphinx inventory version 2\n# Project: A\n# Version: 1\n# The rest is zlib.\n".to_vec();
+    let mut inventory = flate2::write::ZlibEncoder::new(header, Compression::fast());
+    inventory
+        .write_all(b"os.makedirs_all py:function 1 lib/os.html#$ -\nos.makedirs py:function 1 lib/os.html#$ -\n")
+        .unwrap();
+    let site = site();
+    site.serve("/3/lib/", article("<a href=makedirs-howto>makedirs</a>"))
+        .serve("/3/objects.inv", Reply::typed("application/octet-stream", inventory.finish().unwrap()));
+    let map = product().serve().call("map_site", json!({"url": site.url("/3/lib/"), "query": "makedirs"}));
+    assert_eq!(
+        (paths(&map, &site)[0], &map["urls"][0]["title"]),
+        ("/3/lib/os.html#os.makedirs", &json!("os.makedirs"))
+    );
+}
+
+#[test]
+fn links_that_a_long_base_expands_are_bounded() {
+    let site = site();
+    site.serve("/", article(&format!("<base href=/{}/>{}", "a".repeat(8000), "<a href=x>Link</a> ".repeat(2000))));
+    assert_eq!(product().serve().call("map_site", json!({"url": site.url("/")}))["truncated"], true);
 }

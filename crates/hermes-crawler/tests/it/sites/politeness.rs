@@ -1,0 +1,76 @@
+//! The pace of a crawl, and what ends it.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use hermes_test_support::pages::{article, captcha};
+use hermes_test_support::{Reply, Site};
+use serde_json::json;
+
+use super::{crawl, manual, page, start, state, summary, wait_for_pages};
+use crate::product;
+
+/// Serves the chapters with what `reply` returns for the number of earlier requests, and records when each arrives.
+fn record(site: &Site, chapters: &[String], reply: fn(usize) -> Option<Reply>) -> Arc<Mutex<Vec<Instant>>> {
+    let arrivals = Arc::new(Mutex::new(Vec::new()));
+    for path in chapters {
+        let arrivals = arrivals.clone();
+        site.route(path, move |request| {
+            let mut arrivals = arrivals.lock().unwrap();
+            arrivals.push(Instant::now());
+            reply(arrivals.len() - 1).unwrap_or_else(|| Reply::html(page(&request.path, &[], "", "")))
+        });
+    }
+    arrivals
+}
+
+#[test]
+fn crawl_grows_to_four_requests_and_a_single_page_does_not_wait_for_it() {
+    let (site, server) = (Site::start(), product().serve());
+    manual(&site, 99, 1000);
+    site.serve("/news", article(""));
+    // The start page is as slow as the others, so that their latency does not count as rising.
+    let links: Vec<String> = (0..99).map(|n| format!("/docs/{n}")).collect();
+    let home = page("/docs/", &links.iter().map(String::as_str).collect::<Vec<_>>(), "", "");
+    site.serve("/docs/", Reply::html(home).after(Duration::from_secs(1)));
+    let crawl = start(&server, &site.url("/docs/"), json!({}));
+    wait_for_pages(&server, &crawl, 12);
+    assert_eq!(server.crawl(&site.url("/news"))["status"], "SUCCESS");
+    assert_eq!((site.peak(), &state(&server, &crawl)["status"]), (4, &json!("RUNNING")));
+}
+
+#[test]
+fn crawl_delay_separates_requests() {
+    let site = Site::start();
+    let arrivals = record(&site, &manual(&site, 4, 0), |_| None);
+    site.serve(
+        "/robots.txt",
+        Reply::typed("text/plain", "User-agent: other\nCrawl-delay: 99\nUser-agent: *\nCrawl-delay: 0.4\n"),
+    );
+    assert_eq!(summary(&crawl(&product().serve(), &site.url("/docs/"), json!({}))), ("SUCCESS", [5, 0, 0]));
+    assert!(arrivals.lock().unwrap().windows(2).all(|pair| pair[1] - pair[0] >= Duration::from_millis(400)));
+}
+
+#[test]
+fn short_cooldown_is_waited_out_and_the_page_is_retried() {
+    let site = Site::start();
+    let arrivals = record(&site, &manual(&site, 5, 0), |n| {
+        (n == 2).then(|| Reply::html("").status(429).header("Retry-After", "2"))
+    });
+    let done = crawl(&product().with("MAX_PER_DOMAIN", 1).serve(), &site.url("/docs/"), json!({}));
+    let arrivals = arrivals.lock().unwrap();
+    assert_eq!(summary(&done), ("SUCCESS", [6, 0, 0]));
+    assert!(arrivals[3] - arrivals[2] >= Duration::from_secs(2));
+}
+
+#[test]
+fn challenge_or_long_cooldown_ends_the_crawl() {
+    let challenge: fn(usize) -> Option<Reply> = |n| (n >= 2).then(|| Reply::html(captcha()));
+    for reply in [challenge, |n| (n >= 2).then(|| Reply::html("").status(429).header("Retry-After", "900"))] {
+        let site = Site::start();
+        let arrivals = record(&site, &manual(&site, 30, 0), reply);
+        let done = crawl(&product().serve(), &site.url("/docs/"), json!({}));
+        assert!(done["status"] == "PARTIAL" && done["warnings"] != json!([]), "{done}");
+        assert!(arrivals.lock().unwrap().len() <= 2 + 4);
+    }
+}
