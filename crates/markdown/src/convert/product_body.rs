@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::content;
-use crate::document::{Anchor, Error, Product};
+use crate::document::{Anchor, Error, Product, Variant};
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::{Origin, Page};
 use crate::metadata::product::{Layout, shows_price};
@@ -80,34 +80,7 @@ pub(super) fn complete(
             html += &element("p", &description);
         }
     }
-    let variants = &product.variants;
-    let differ = variants.windows(2).any(|pair| pair[0].price != pair[1].price);
-    if differ {
-        let rows = variants.iter().map(|variant| {
-            row(
-                "td",
-                &[&variant.name, variant.price.as_deref().unwrap_or(""), variant.availability.as_deref().unwrap_or("")],
-            )
-        });
-        let price = product.currency.as_ref().map_or("Price".to_owned(), |currency| format!("Price ({currency})"));
-        html +=
-            &format!("<table>{}{}</table>", row("th", &["Variant", &price, "Availability"]), rows.collect::<String>());
-    } else {
-        let mut options: Vec<&str> = Vec::new();
-        let named = variants.iter().filter(|variant| Some(&variant.name) != variant.sku.as_ref());
-        for name in named
-            .map(|variant| variant.name.strip_prefix(product.name.as_deref().unwrap_or("")).unwrap_or(&variant.name))
-        {
-            for option in name.trim_start_matches([' ', '-', ',', '/']).split(" / ") {
-                if !option.is_empty() && !options.contains(&option) {
-                    options.push(option);
-                }
-            }
-        }
-        if !options.iter().all(|option| is_shown(option)) {
-            html += &element("p", &format!("Variants: {}", options.join(", ")));
-        }
-    }
+    html += &variants(product, is_shown);
     let missing = product.specifications.iter().filter(|(label, value)| !is_shown(label) || !is_shown(value));
     let is_on_page = |pair: &&(String, String)| {
         layout
@@ -129,6 +102,44 @@ pub(super) fn complete(
         insert(body, after_title, &element("p", &line), anchors)?;
     }
     Ok(())
+}
+
+/// The variants as a table if their prices differ, or else as a line of the options that the body does not show.
+fn variants(product: &Product, is_shown: impl Fn(&str) -> bool) -> String {
+    let variants = &product.variants;
+    let names = short_names(variants);
+    if variants.windows(2).any(|pair| pair[0].price != pair[1].price) {
+        let has_stock = variants.windows(2).any(|pair| pair[0].availability != pair[1].availability);
+        let columns = if has_stock { 3 } else { 2 };
+        let rows = variants.iter().zip(names).map(|(variant, name)| {
+            let [price, availability] = [&variant.price, &variant.availability].map(|it| it.as_deref().unwrap_or(""));
+            row("td", &[name, price, availability][..columns])
+        });
+        let price = product.currency.as_ref().map_or("Price".to_owned(), |currency| format!("Price ({currency})"));
+        let header = row("th", &["Variant", &price, "Availability"][..columns]);
+        return format!("<table>{header}{}</table>", rows.collect::<String>());
+    }
+    let named = variants.iter().zip(names).filter(|(variant, _)| Some(&variant.name) != variant.sku.as_ref());
+    let mut options: Vec<&str> = Vec::new();
+    for option in named.flat_map(|(_, name)| name.split(" / ")) {
+        if !options.contains(&option) {
+            options.push(option);
+        }
+    }
+    match options.iter().all(|option| is_shown(option)) {
+        true => String::new(),
+        false => element("p", &format!("Variants: {}", options.join("; "))),
+    }
+}
+
+/// The names of the variants without the part before a dash or a comma that all of them share.
+fn short_names(variants: &[Variant]) -> Vec<&str> {
+    let first = variants.first().map_or("", |variant| &variant.name);
+    let ends =
+        [" - ", " – ", ", "].into_iter().flat_map(|mark| first.match_indices(mark).map(|(at, mark)| at + mark.len()));
+    let is_shared = |&end: &usize| variants.iter().all(|it| it.name.len() > end && it.name.starts_with(&first[..end]));
+    let shared = ends.filter(is_shared).max().unwrap_or(0);
+    variants.iter().map(|variant| &variant.name[shared..]).collect()
 }
 
 fn element(tag: &str, text: &str) -> String {

@@ -128,8 +128,9 @@ fn money<'a>(text: &'a str, number: &Number<'a>, taken: usize, currency: Option<
 }
 
 /// Currencies that shops write, but that are too rare or too ambiguous to recognise in prose.
-const SHOP_CURRENCIES: &str = "тг|тенге|р|руб|рублей|грн|сом|ر.س|د.إ|ج.م|Kr|kn|KM|RSD|din|дин|ден|Gs|Bs|S/|TRY|RUB|UAH|KZT|BGN|ILS|\
-    KRW|TWD|THB|PHP|IDR|MYR|PKR|EGP|NGN|KES|KSh|QAR|KWD|ARS|CLP|COP|PEN|MAD|Dhs|DH|Tk|৳|euro|euros|Fr|zl|RS|Php";
+const SHOP_CURRENCIES: &str = "тг|тенге|р|руб|рублей|грн|сом|ر.س|د.إ|ج.م|Kr|kn|KM|RSD|din|дин|ден|Gs|Bs|S/|TRY|RUB|\
+    UAH|KZT|BGN|ILS|KRW|TWD|THB|PHP|IDR|MYR|PKR|EGP|NGN|KES|KSh|QAR|KWD|\
+    ARS|CLP|COP|PEN|MAD|Dhs|DH|Tk|৳|euro|euros|Fr|zl|RS|Php";
 
 fn is_shop_currency(word: &str) -> bool {
     !word.is_empty() && (is_currency(word) || SHOP_CURRENCIES.split('|').any(|known| known == word))
@@ -167,8 +168,9 @@ pub(super) fn currency_after(text: &str) -> Option<&str> {
 
 /// The code of a displayed currency. `known` is the page's currency, which is used if the sign allows it.
 pub(super) fn currency_of_sign(sign: &str, known: Option<&str>, language: Option<&str>) -> Option<String> {
-    const CODES: &str = "C$=CAD CA$=CAD CDN$=CAD A$=AUD AU$=AUD NZ$=NZD S$=SGD MX$=MXN Ft=HUF TL=TRY Rp=IDR RM=MYR ₱=PHP \
-        ₸=KZT тг=KZT руб=RUB грн=UAH лв=BGN đ=VND บาท=THB ر.س=SAR د.إ=AED Euro=EUR euro=EUR euros=EUR KSh=KES din=RSD";
+    const CODES: &str = "C$=CAD CA$=CAD CDN$=CAD A$=AUD AU$=AUD NZ$=NZD S$=SGD MX$=MXN Ft=HUF TL=TRY Rp=IDR \
+        RM=MYR ₱=PHP ₸=KZT тг=KZT руб=RUB грн=UAH лв=BGN đ=VND บาท=THB ر.س=SAR د.إ=AED \
+        Euro=EUR euro=EUR euros=EUR KSh=KES din=RSD";
     let sign = sign.replace(' ', "");
     let listed = CODES.split(' ').find_map(|entry| entry.strip_prefix(&sign)?.strip_prefix('='));
     let is_yen = sign.contains(['¥', '￥', '元']) && matches!(known, Some("JPY" | "CNY"));

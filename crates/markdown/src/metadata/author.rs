@@ -12,12 +12,12 @@ const META_TAGS: [&str; 6] =
 /// Words in lower case that can be part of a name or of a list of names.
 const PARTICLES: &str = "and van von der den de del della di da dos du la le el al bin ibn ter ten of the y";
 /// Words that follow "By" in headings and at the start of sentences. No name consists only of these.
-const NOT_NAMES: &str = "the a an this that then now next last early late mid end of and or morning noon midday afternoon \
-    evening night nightfall midnight dawn dusk today tomorrow day week weekend month year year's spring summer autumn \
-    fall winter christmas easter new eve default contrast comparison definition design chance law hand far way example \
-    request appointment invitation only air sea land road rail train bus car bike boat ferry plane taxi foot public \
-    transport phone mail email post fax name date category topic type size price brand country region state city \
-    industry location subject author numbers";
+const NOT_NAMES: &str = "the a an this that then now next last early late mid end of and or morning noon midday \
+    afternoon evening night nightfall midnight dawn dusk today tomorrow day week weekend month year year's spring \
+    summer autumn fall winter christmas easter new eve default contrast comparison definition design chance law \
+    hand far way example request appointment invitation only air sea land road rail train bus car bike boat ferry \
+    plane taxi foot public transport phone mail email post fax name date category topic type size price brand \
+    country region state city industry location subject author numbers";
 
 pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
     let in_item = || {
@@ -57,12 +57,17 @@ fn after_by(text: &str, line: &Line) -> Option<String> {
     let rest_of_line = format!("{text}{}", line.after);
     let text = text.split([BREAK, '·', '•', '—', '–', '(']).next()?;
     let parts: Vec<&str> = text.split_whitespace().collect();
-    let is_capitalised = |part: &str| part.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase());
+    let is_capitalised = |part: &str| {
+        // A company's name may start with a digit, but a number or a time such as `9am` is not a name.
+        let letters = part.trim_start_matches(|c: char| c.is_ascii_digit());
+        part.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
+            || (part.len() == letters.len() + 1 && letters.len() == 1 && letters.starts_with(char::is_alphabetic))
+    };
     let continues_name = |part: &str| {
         (part == "&"
             || byline::is_listed(PARTICLES, part)
             || (is_capitalised(part) || part.contains(char::is_uppercase)))
-            && !part.starts_with(|c: char| c.is_ascii_digit())
+            && (is_capitalised(part) || !part.starts_with(|c: char| c.is_ascii_digit()))
             && !matches!(part.trim_end_matches(':'), "Published" | "Posted" | "Updated")
     };
     let mut length = parts.iter().take_while(|part| continues_name(part)).count();

@@ -26,15 +26,15 @@ const UPDATED: &str = "updat modifi edited revised aktualis geändert jour actua
 /// Words that introduce an author.
 const BY: &str = "by von par por door di av af автор author";
 /// The other words of a byline: connectors, generic labels, time words and counters.
-const FILLERS: &str = "on at in of and the a am um le à el las em às op om il alle de del du des la der den vom und et y e \
-    first last originally zuletzt mis mise última ultimo date dated datum fecha data дата stand time pm p m h t z uhr \
-    г года в utc gmt min mins minute minutes read reading comment comments view views reply replies ago no under \
-    时间 時間 日期 日付 日時 日 于 於 最后 最終 最近 기사";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun \
-    montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche \
-    lunes martes miércoles jueves viernes sábado domingo lunedì martedì mercoledì giovedì venerdì sabato domenica \
-    maandag dinsdag woensdag donderdag vrijdag zaterdag zondag segunda terça quarta quinta sexta feira понедельник \
-    вторник среда четверг пятница суббота воскресенье";
+const FILLERS: &str = "on at in of and the a am um le à el las em às op om il alle de del du des la der den vom und \
+    et y e first last originally zuletzt mis mise última ultimo date dated datum fecha data дата stand time pm p m \
+    h t z uhr г года в utc gmt min mins minute minutes read reading comment comments view views reply replies ago \
+    no under 时间 時間 日期 日付 日時 日 于 於 最后 最終 最近 기사";
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs \
+    fri sat sun montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi \
+    samedi dimanche lunes martes miércoles jueves viernes sábado domingo lunedì martedì mercoledì giovedì venerdì \
+    sabato domenica maandag dinsdag woensdag donderdag vrijdag zaterdag zondag segunda terça quarta quinta sexta \
+    feira понедельник вторник среда четверг пятница суббота воскресенье";
 
 /// The visible nodes near the headline: first those after it, then those before it, nearest first.
 pub(super) fn near(page: &Page, headline: Option<NodeId>) -> impl Iterator<Item = NodeId> {

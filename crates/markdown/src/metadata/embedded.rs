@@ -162,6 +162,10 @@ mod tests {
     fn data_is_found_however_a_script_holds_it() {
         let json = r#"{"name":"Oak skiff","price":12.5}"#;
         let quoted = serde_json::to_string(json).unwrap();
+        let streamed = [
+            r#"<script>self.__next_f.push([1,"5:{\"name\":\"Oak "])</script>"#,
+            r#"<script>self.__next_f.push([1,"skiff\",\"price\":12.5}\n"])"#,
+        ];
         for (script, name) in [
             (format!("<script id=state type=application/json>{json}"), "state"),
             (format!("<script type=application/json><!--{json}-->"), ""),
@@ -170,7 +174,7 @@ mod tests {
             (format!("<script>var quote = /[\"']/g, text = 'a = {{'; // it's\nvar state = {json}"), "state"),
             (format!("<script>state = JSON.parse({quoted})"), "state"),
             (format!("<script>(function(a,b){{var c=b.x||{{}};return b}})(window.path,{json})"), ""),
-            (r#"<script>self.__next_f.push([1,"5:{\"name\":\"Oak "])</script><script>self.__next_f.push([1,"skiff\",\"price\":12.5}\n"])"#.into(), "__next_f"),
+            (streamed.concat(), "__next_f"),
         ] {
             let wanted = (name.to_owned(), json!({"name": "Oak skiff", "price": 12.5}));
             assert_eq!(data(&format!("{script}</script>")), [wanted], "{script}");
@@ -181,7 +185,9 @@ mod tests {
     fn javascript_syntax_is_read_and_expressions_become_null() {
         let source = r"{a: 'it\'s \u6e2f\ud83e\udd80\x21', 60: .5, /* } */ on: !0, f: function (x) { return [x, '}']; },
             sum: 1 + 2, list: [1, undefined, -3,], text: 'a' + b, }";
-        let wanted = json!({"a": "it's 港🦀!", "60": 0.5, "on": true, "f": null, "sum": null, "list": [1, null, -3], "text": null});
+        let wanted = json!({
+            "a": "it's 港🦀!", "60": 0.5, "on": true, "f": null, "sum": null, "list": [1, null, -3], "text": null,
+        });
         assert_eq!(parse(source), Some(wanted));
     }
 

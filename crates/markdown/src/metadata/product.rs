@@ -5,6 +5,7 @@
 
 mod candidates;
 mod offer;
+mod page_kind;
 mod path;
 mod reconcile;
 mod rules;

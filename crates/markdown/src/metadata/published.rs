@@ -103,7 +103,10 @@ fn event(before: &str, after: &str) -> Option<Event> {
     let about_page = subjects.iter().find_map(|subject| before.trim_start().strip_prefix(subject));
     let before = about_page.unwrap_or(before);
     let line = format!("{before}0{after}");
-    if about_page.is_none() && byline::is_prose(&line) {
+    let first_words: Vec<&str> = byline::words(before).take(2).collect();
+    let is_credit =
+        matches!(first_words[..], [label, by] if byline::says_published(label) && byline::introduces_author(by));
+    if about_page.is_none() && !is_credit && byline::is_prose(&line) {
         return None;
     }
     let lead = before.rsplit(SEPARATORS).next()?.rsplit(" - ").next()?.trim_end();

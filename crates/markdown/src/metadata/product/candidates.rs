@@ -24,6 +24,7 @@ pub(super) enum Role {
     Price,
     /// A label or a class name calls it the regular price. It is the price if no lower one is next to it.
     Regular,
+    /// It is struck through, or its label says that it no longer applies.
     Struck,
     /// The price of a kilogram or a metre, or the price without tax.
     Secondary,
@@ -243,8 +244,11 @@ impl<'a> Finder<'a> {
         let (lead, tail) = (Words::of_text(lead_text), Words::of_text(tail_text));
         let own_words = Words::of_text(amount.lead).count() + Words::of_text(amount.tail).count();
         let all_words = Words::of_text(&self.runs[amount.run].text).count();
-        let is_sentence =
-            own_words > 7 || (own_words > 3 && !close.price) || all_words > 10 || self.is_in_sentence(amount.run);
+        let has_remark = amount.lead.trim().is_empty() && tail.starts_with(words::REMARK);
+        let is_sentence = own_words > 7
+            || (own_words > 3 && !close.price && !has_remark)
+            || all_words > 10
+            || self.is_in_sentence(amount.run);
         let lead_end = lead_text.trim_end();
         let is_adjustment = (lead_end.ends_with(['-', '−', '+']) && !lead_end.contains(char::is_alphanumeric))
             || lead_end
@@ -273,7 +277,11 @@ impl<'a> Finder<'a> {
             Role::Struck
         } else if is_sentence || is_adjustment || is_other_lead || is_other_tail || close.other_amount {
             Role::Other
+        } else if lead.find(words::SUPERSEDED) > lead.find("now|jetzt|nur|only|ahora|现价") {
+            Role::Struck
         } else if (is_per && !tail.has(words::PER_ITEM) && !tail_text.contains('%'))
+            || (lead.has(words::BASE_PRICE)
+                && (lead_end.ends_with('=') || !lead_text.contains(|c: char| c.is_ascii_digit())))
             || close.without_tax
             || lead.has(words::WITHOUT_TAX)
             || tail.starts_with(words::WITHOUT_TAX)
@@ -313,14 +321,19 @@ impl<'a> Finder<'a> {
                 .map_or(0, |other| Words::of_text(&other.text).count() + other.text.len() / 30)
         };
         let (before, after) = (words(run.checked_sub(1)), words(Some(run + 1)));
-        before >= 5 || after >= 12 || (before >= 2 && after >= 2 && dom.tag(block.unwrap_or(0)) == Tag::P)
+        before >= 5
+            || after >= 12
+            || (before >= 2 && after >= 2 && before + after >= 6 && dom.tag(block.unwrap_or(0)) == Tag::P)
     }
 
-    /// Whether two more elements like this one, each with an amount, are among its nearest siblings.
+    /// Whether two more elements like this one, each with an amount, are among its nearest siblings. For a card with a
+    /// heading, one is enough.
     fn has_similar_siblings(&self, element: NodeId) -> bool {
         let dom = &self.page.dom;
         let earlier = std::iter::successors(dom.previous_element(element), |&node| dom.previous_element(node));
         let later = std::iter::successors(dom.next_element(element), |&node| dom.next_element(node));
+        let has_heading = dom.child_elements(element).take(4).any(|child| dom.tag(child).heading_level().is_some());
+        let has_heading = has_heading && !dom.class(element).is_empty() && self.runs_in(element) <= 8;
         let is_similar = |&other: &NodeId| {
             dom.tag(other) == dom.tag(element)
                 && dom.classes(other).next() == dom.classes(element).next()
@@ -329,7 +342,7 @@ impl<'a> Finder<'a> {
         };
         dom.tag(element) != Tag::P
             && self.runs_in(element) > 1
-            && earlier.take(3).chain(later.take(3)).filter(is_similar).count() >= 2
+            && earlier.take(3).chain(later.take(3)).filter(is_similar).count() >= if has_heading { 1 } else { 2 }
     }
 
     fn links_away(&self, element: NodeId) -> bool {

@@ -2,6 +2,7 @@
 
 use super::candidates::{Area, Candidate, Role};
 use super::offer::{is_same, number};
+use super::page_kind::{PageKind, is_listing};
 use super::schema::{self, Declaration, merge};
 use super::shapes;
 use super::signals::{Controls, is_price_on_request, may_sell};
@@ -14,7 +15,6 @@ use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
 use crate::metadata::amount;
 use crate::metadata::declared::Declared;
-use crate::metadata::json_ld::is_a;
 
 const MAX_VARIANTS: usize = 100;
 /// An amount this many texts from the headline, or fewer, can confirm a declared price.
@@ -59,7 +59,8 @@ pub(in crate::metadata) fn read(
             }
             let product = merge(site.product, declared);
             if site.loads_data && product.price.is_none() {
-                let warning = "the page has no price, because this site loads it by script. Try `mode=browser`, or a signed-in session";
+                let warning = "the page has no price, because this site loads it by script. Try `mode=browser`, \
+                    or a signed-in session";
                 layout.warnings.push(warning.to_owned());
             }
             product
@@ -140,10 +141,15 @@ fn from_page(
 
     let is_for_sale = visible.as_ref().is_some_and(|Visible { candidate, score, .. }| {
         let is_strong = *score >= STRONG;
+        let is_price_list = area.candidates.iter().any(|other| {
+            other.role == Role::Price
+                && (2..=3).contains(&other.run.abs_diff(candidate.run))
+                && number(&other.price) > number(&candidate.price)
+        });
         // A listing has a cart button on each card, and a review has a button that leads to a shop.
         let has_signs = (has_cart && (controls.cart.len() < 4 || (is_strong && candidate.is_named)))
             || (kind.has_product_url && (is_strong || candidate.is_named))
-            || (is_strong && candidate.is_named && !kind.is_in_article);
+            || (is_strong && (candidate.is_named || !controls.buy.is_empty()) && !kind.is_in_article && !is_price_list);
         is_declared || kind.says_product || (has_signs && !is_listing && !candidate.is_repeated)
     });
     let mut product = compare(page, &area, known, visible, is_for_sale, language.as_deref(), layout);
@@ -205,7 +211,7 @@ fn compare(
             ..Product::default()
         };
         let is_taken = match (&product.price, &product.price_max) {
-            (None, _) => is_for_sale,
+            (None, _) => is_for_sale && !(candidate.role == Role::Secondary && is_price_on_request(area)),
             _ if candidate.role == Role::Secondary => false,
             // A shop may declare `1.299` for a price of 1299.
             (Some(price), _)
@@ -242,40 +248,6 @@ fn compare(
     product
 }
 
-/// What a page's metadata and URL say that it is.
-struct PageKind {
-    says_product: bool,
-    /// Whether Open Graph or schema.org calls it an article. Some shops give every page that Open Graph type.
-    is_article: bool,
-    declares_article: bool,
-    /// Whether the headline is in an `article` element.
-    is_in_article: bool,
-    has_product_url: bool,
-    has_listing_url: bool,
-}
-
-impl PageKind {
-    fn of(declared: &Declared, headline: Option<NodeId>) -> PageKind {
-        const PRODUCT: &str = "product|products|produkt*|produit*|producto*|prodott*|produto*|item|itm|dp|p|pd|pdp|goods|sku|ad|classified*|tovar";
-        const LISTING: &str = "c|collections|category|categories|kategorie|categorie|categoria|search|tag";
-        let (page, dom) = (declared.page, &declared.page.dom);
-        let kind = declared.meta(&["og:type"]).unwrap_or_default().to_lowercase();
-        let path = page.url.as_ref().map_or("", |url| url.path());
-        let folders = path.trim_end_matches('/').rsplit_once('/').map_or("", |(folders, _)| folders);
-        let has_product_url = Words::of_text(folders).has(PRODUCT) && !folders.contains("categor");
-        let declares_article = declared.items.work().is_some_and(|work| !is_a(work, &["Page", "Review"]));
-        PageKind {
-            says_product: kind.contains("product") && !kind.contains("group"),
-            is_article: kind == "article" || declares_article,
-            declares_article,
-            is_in_article: headline.is_some_and(|node| dom.ancestors(node).any(|outer| dom.tag(outer) == Tag::Article)),
-            has_product_url,
-            has_listing_url: !has_product_url
-                && folders.rsplit('/').take(1).any(|folder| LISTING.split('|').any(|known| known == folder)),
-        }
-    }
-}
-
 /// The amounts near the headline that equal one of these prices and are shown as the product's price.
 fn shown<'a>(area: &'a Area, prices: &[String]) -> impl Iterator<Item = &'a Candidate> {
     area.candidates.iter().filter(move |candidate| {
@@ -285,32 +257,18 @@ fn shown<'a>(area: &'a Area, prices: &[String]) -> impl Iterator<Item = &'a Cand
     })
 }
 
-/// Whether the amount that matches the page's data is the regular price next to a reduced one, or a price before tax or
-/// for each unit that follows the main one.
+/// Whether the amount that matches the page's data is the regular price next to a reduced one, or is some other amount
+/// that follows the main price.
 fn is_contradicted(confirming: &Candidate, visible: Option<&Visible>, prices: &[String]) -> bool {
     visible.is_some_and(|visible| {
         let is_replaced = match confirming.role {
             Role::Regular => visible.list_price.as_deref().is_some_and(|list| is_same(list, &confirming.price)),
             Role::Secondary => visible.candidate.run <= confirming.run,
+            Role::Other => visible.candidate.run < confirming.run && visible.candidate.is_named,
             _ => false,
         };
         is_replaced && visible.score >= CERTAIN && !prices.iter().any(|price| is_same(price, &visible.candidate.price))
     })
-}
-
-/// Whether the page shows many priced cards, and neither a price nor a cart button of its own before them.
-fn is_listing(area: &Area, controls: &Controls, visible: Option<&Visible>) -> bool {
-    let is_card = |candidate: &&Candidate| {
-        candidate.run >= area.headline.1 && (candidate.role == Role::Elsewhere || candidate.is_repeated)
-    };
-    let cards: Vec<&Candidate> = area.candidates.iter().filter(is_card).collect();
-    cards.len() >= 4 && {
-        let has_own_cart = controls.cart.len() < 4 && controls.cart.first().is_some_and(|&cart| cart < cards[0].node);
-        let has_own_price = visible.is_some_and(|Visible { candidate, score, .. }| {
-            *score >= STRONG && !candidate.is_repeated && candidate.run < cards[0].run && candidate.price_max.is_none()
-        });
-        !has_own_cart && !has_own_price
-    }
 }
 
 /// Takes the price from script data if none is declared, and the variants if they agree with the declared price.

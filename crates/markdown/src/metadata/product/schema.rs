@@ -292,7 +292,10 @@ impl<'a> Reader<'a> {
         });
         // Shops write a price of 0, or a telephone number, for "ask us".
         let amount = |value: &Value| {
-            let is_on_request = text(value).is_some_and(|text| Words::of_text(&text).has(ON_REQUEST));
+            let is_on_request = text(value).is_some_and(|text| {
+                let words = Words::of_text(&text);
+                words.has(ON_REQUEST) || words.has("call|tel|phone")
+            });
             amount::of(value, currency.as_deref()).filter(|price| number(price) > 0.0 && !is_on_request)
         };
         let first = |holder: &Value, keys: &[&str]| keys.iter().find_map(|&key| amount(&holder[key]));
@@ -349,6 +352,9 @@ fn is_other_charge(specification: &Value) -> bool {
         quantity("referenceQuantity", "unitCode").is_some_and(|unit| !matches!(&*unit, "C62" | "EA" | "H87"));
     is_a(specification, &["ChargeSpecification"])
         || is_measured
+        || (quantity("referenceQuantity", "unitText").is_some()
+            && quantity("referenceQuantity", "value").is_some_and(|value| number(&value) > 1.0))
+        || specification.get("billingDuration").is_some()
         || specification.get("validForMemberTier").is_some()
         || quantity("eligibleQuantity", "minValue").is_some_and(|least| number(&least) > 1.0)
         || text(&specification["priceComponentType"])
@@ -361,8 +367,8 @@ fn gtin(item: &Value) -> Option<String> {
 
 /// The schema.org name of an availability, without the URL before it.
 fn availability(text: String) -> Option<String> {
-    const NAMES: &str = "InStock OutOfStock PreOrder PreSale BackOrder SoldOut Discontinued LimitedAvailability OnlineOnly \
-        InStoreOnly MadeToOrder Reserved";
+    const NAMES: &str = "InStock OutOfStock PreOrder PreSale BackOrder SoldOut Discontinued LimitedAvailability \
+        OnlineOnly InStoreOnly MadeToOrder Reserved";
     let name = text.trim_end_matches('/').rsplit(['/', ':', '#']).next()?.replace([' ', '_', '-'], "");
     let name = if name.eq_ignore_ascii_case("oos") { "OutOfStock" } else { &name };
     let known = NAMES.split(' ').find(|known| known.eq_ignore_ascii_case(name));

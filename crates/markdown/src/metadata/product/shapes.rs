@@ -15,8 +15,8 @@ use crate::metadata::title::similarity;
 const MIN_SIMILARITY: f32 = 0.8;
 const MAX_MATCHES: usize = 20;
 /// Keys in lower case without underscores, in the order of preference.
-const PRICES: &str = "finalprice currentprice saleprice salesprice sellingprice specialprice discountedprice offerprice \
-    displayprice pricecents priceincents price prices pricing priceinfo pricerange";
+const PRICES: &str = "finalprice currentprice saleprice salesprice sellingprice specialprice discountedprice \
+    offerprice displayprice pricecents priceincents price prices pricing priceinfo pricerange offers offer";
 const AMOUNTS: &str = "finalprice currentprice current now saleprice sale sales discounted final minvariantprice \
     minimumprice price centamount amount value gross min raw formatted";
 const LIST_PRICES: &str =
@@ -38,7 +38,9 @@ pub(super) fn read(page: &Page, title: &str, language: Option<&str>, only_varian
     let fullness =
         |product: &Product| (product.variants.len(), product.availability.is_some(), product.currency.is_some());
     let mut best = found.iter().rev().max_by_key(|product| fullness(product))?.clone();
-    best.currency = best.currency.or_else(|| shop_currency(&data));
+    if !only_variants {
+        best.currency = best.currency.or_else(|| shop_currency(&data));
+    }
     Some(best)
 }
 
@@ -71,11 +73,15 @@ fn is_about(object: &Value, title: &str) -> bool {
     }
 }
 
-/// The currency that a Shopify storefront is showing.
+/// The currency that a Shopify storefront is showing, or else the only currency that the data names.
 fn shop_currency(data: &[Data]) -> Option<String> {
-    data.iter()
-        .filter(|data| data.name == "currency")
-        .find_map(|data| amount::currency(data.value["active"].as_str()?, None))
+    let code = |value: &Value| amount::currency(value.as_str().filter(|code| code.len() == 3)?, None);
+    let active = data.iter().filter(|data| data.name == "currency").find_map(|data| code(&data.value["active"]));
+    active.or_else(|| {
+        let objects = data.iter().flat_map(|data| embedded::objects(&data.value));
+        let mut codes = objects.filter_map(|object| code(object.get("currency").or(object.get("currencyCode"))?));
+        codes.next().filter(|first| codes.all(|other| other == *first))
+    })
 }
 
 struct Reader<'a> {
@@ -116,7 +122,8 @@ impl Reader<'_> {
         let variants =
             each(field(listed, "nodes edges").unwrap_or(listed)).map(|item| item.get("node").unwrap_or(item));
         // Shopify's themes give every price as a whole number of hundredths, in any currency.
-        let is_shopify = object.get("vendor").is_some() && listed[0]["price"].is_u64() && listed[0]["id"].is_u64();
+        let is_shopify =
+            field(object, "vendor handle").is_some() && listed[0]["price"].is_u64() && listed[0]["id"].is_u64();
         let mut offers: Vec<Offer> = variants
             .take(MAX_OFFERS)
             .map(|variant| {
@@ -142,7 +149,7 @@ impl Reader<'_> {
     }
 
     fn offer(&self, object: &Value, in_cents: bool) -> Offer {
-        let holder = field(object, PRICES);
+        let holder = field(object, PRICES).and_then(|holder| each(holder).next());
         let nested = || std::iter::successors(holder, |holder| field(holder, AMOUNTS)).take(4);
         let currency = nested().chain([object]).find_map(|holder| {
             let named = field(holder, CURRENCIES).unwrap_or(holder);
@@ -154,6 +161,8 @@ impl Reader<'_> {
         let minor_unit =
             holder.and_then(|holder| holder["currency_minor_unit"].as_u64()).map_or(decimals, |unit| unit as usize);
         let list = field(object, LIST_PRICES).or_else(|| field(holder?, LIST_PRICES));
+        // Next to a sale price, `price` is the regular one.
+        let list = list.or(object.get("price").filter(|&price| Some(price) != holder && !has_cents_key));
         let availability =
             field(object, "available availableforsale instock isinstock isavailable availability stockstatus");
         let selling = holder.and_then(|holder| price(holder, minor_unit));

@@ -14,8 +14,8 @@ const MAX_CONTROLS: usize = 100;
 /// How many texts after the headline can state the item's availability.
 const STATUS_REACH: usize = 40;
 
-/// A quick test that lets most pages skip the search for a product: whether a cart button is near the headline, or, on a
-/// page that is not an article, a short text with a currency.
+/// A quick test that lets most pages skip the search for a product: whether a cart button is near the headline, or,
+/// on a page that is not an article, a short text with a currency.
 pub(super) fn may_sell(page: &Page, headline: NodeId, is_article: bool) -> bool {
     let dom = &page.dom;
     let mut window = headline.saturating_sub(NODES_BEFORE)..dom.len().min(headline + NODES_AFTER);

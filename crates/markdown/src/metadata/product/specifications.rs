@@ -10,6 +10,9 @@ pub(super) const MAX_SPECIFICATIONS: usize = 200;
 const MAX_LABEL_BYTES: usize = 100;
 const MAX_ROW_NODES: usize = 60;
 const MAX_GROUPS: usize = 40;
+/// The class names of regions whose tables are not about the product.
+const OTHER_REGIONS: &str = "related|recommend*|upsell*|review*|comment*|compar*|cart|shipping|delivery|size chart|\
+    size guide|cookie*|financ*|credit*";
 
 /// Specifications that stand together on the page, or in its script data.
 #[derive(Debug, Default)]
@@ -70,7 +73,7 @@ pub(super) fn find(page: &Page, headline: NodeId) -> Vec<Group> {
             }
         } else if tag.is_element() && size >= 5 {
             let names = Words::of_name(&format!("{} {}", dom.class(node), dom.attr(node, "id").unwrap_or("")));
-            if names.has("related|recommend*|upsell*|review*|comment*|compar*|cart|shipping|delivery|size chart|size guide|cookie*|financ*|credit*") && !names.has(name::SPECIFICATIONS) && !matches!(tag, Tag::Form | Tag::Body) {
+            if names.has(OTHER_REGIONS) && !names.has(name::SPECIFICATIONS) && !matches!(tag, Tag::Form | Tag::Body) {
                 node = dom.end(node);
                 continue;
             }

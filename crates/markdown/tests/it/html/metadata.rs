@@ -94,6 +94,7 @@ fn a_date_in_a_byline_is_the_date_of_publication() {
         "<p>Posted on Tuesday, March 5, 2024 at 9:30 p.m. by Ada Lindqvist",
         "<p>By <a href=/ada>Ada Lindqvist</a> on <time datetime=2024-03-05>Tuesday</time> · 4 min read",
         "<p>Ada Lindqvist, 5 March 2024",
+        "<p>Posted by <a>ada</a> <time>on Tuesday March 05, 2024</time> from the <b>tides</b> dept.",
         "<p>This entry was posted on 5 March 2024 and is filed under tides.",
         "<p>Updated 9 April 2024<p>First published 5 March 2024.",
         "<dl><dt>Date<dd>2024-03-05</dl>",
@@ -139,6 +140,7 @@ fn only_a_name_after_by_is_an_author() {
         ("By Ada Lindqvist, harbour correspondent", Some("Ada Lindqvist")),
         ("by Ada Lindqvist on March 5, 2024", Some("Ada Lindqvist")),
         ("By Ada Lindqvist March 5, 2024", Some("Ada Lindqvist")),
+        ("By 3i Global", Some("3i Global")),
         ("By Monday the ice had gone.", None),
         ("By Monday the ice had gone", None),
         ("By Christmas, Oslo froze.", None),
@@ -168,6 +170,7 @@ fn prices_are_plain_decimals() {
         ("$.99", "0.99"),
         ("Rs. 1,29,900", "129900"),
         ("0", ""),
+        ("Call 0800 123 456", ""),
         ("1.299,-", "1299"),
         ("1.299 zł", "1299 PLN"),
         ("39€99", "39.99 EUR"),
@@ -252,6 +255,8 @@ fn the_price_is_what_any_buyer_pays_for_the_item() {
         json!({"@type": "DeliveryChargeSpecification", "price": 4}),
         json!({"price": 4, "validForMemberTier": {"name": "Gold"}}),
         json!({"price": 4, "referenceQuantity": {"value": 100, "unitCode": "GRM"}}),
+        json!({"price": 4, "referenceQuantity": {"value": 100, "unitText": "g"}}),
+        json!({"price": 4, "billingDuration": 12}),
         json!({"price": 4, "priceComponentType": "https://schema.org/Installment"}),
     ] {
         assert_eq!(price(json!({"priceSpecification": [other, {"price": 60}]})), "60");

@@ -70,6 +70,10 @@ fn the_visible_price_is_what_one_item_costs_now() {
         ("<p class=price>$20.00 <span>Free shipping</span>", "20.00"),
         ("<p class=price>3x de R$ 33,00<p class=price>R$ 99,00", "99.00 BRL"),
         ("<p class=price>$3.499", "3499"),
+        ("<p>UVP 1.499,00 €<p>1.299,00 € inkl. MwSt., zzgl. Versand", "1299.00 was 1499.00 EUR"),
+        ("<p class=price>RRP £30", ""),
+        ("<p>Grundpreis: 1 kg = 19,96 €<p>4,99 €", "4.99 EUR"),
+        ("<p>Now only <b>€12.00</b> including VAT</p>", "12.00 EUR"),
         ("<div><span>1 529 ₽</span><span>899 ₽</span></div>", "899 was 1529 RUB"),
         ("<p class=price>£12.50 per metre", "12.50 GBP"),
         ("<p class=price>Price on application<p>Delivery: €49.00", ""),
@@ -89,6 +93,7 @@ fn articles_listings_and_price_lists_have_no_product() {
     for html in [
         "<h1>A new boat</h1><p>The harbour bought an oak skiff for <span class=price>€1,299.00</span> last spring.".into(),
         format!("<h1>Boats</h1><ul>{}</ul>", (1..9).map(card).collect::<String>()),
+        "<h1>Fees</h1><table><tr><td>Dinghy<td class=price>€12<tr><td>Yacht<td class=price>€60</table>".into(),
         format!("<h1>Pricing</h1><div>{}</div>", (1..4).map(plan).collect::<String>()),
         "<meta property=og:type content=article><h1>Skiff review</h1><p class=price>$90</p><a class=btn href=/out>Buy now</a>".into(),
     ] {
@@ -105,6 +110,7 @@ fn a_visible_price_replaces_a_stale_declared_one_with_a_warning() {
         ("<p class=price>£1,310.00", "1310.00 GBP", Some(PriceSource::Visible), 1),
         ("<p class=price><s>€1,600</s> €1,499", "1499.00 was 1600 EUR", Some(PriceSource::Declared), 0),
         ("<p class=price>From €2.65 per outing", "1499.00 EUR", Some(PriceSource::Declared), 0),
+        ("<p class=price>€1,299.00<p>Delivery: €1,499.00", "1299.00 EUR", Some(PriceSource::Visible), 1),
         ("<p>Delivery: €49.00", "1499.00 EUR", Some(PriceSource::Declared), 0),
         ("<p class=price>Price on application", "", None, 1),
     ] {
@@ -178,7 +184,7 @@ fn rdfa_is_read_with_prefixes_and_rel() {
 #[test]
 fn script_data_of_common_shapes_gives_the_price() {
     let script = |data: Value| format!("<script>window.state = {data};</script>");
-    let shopify = json!({"title": "Oak skiff", "vendor": "Quay", "price": 1250, "variants": [
+    let shopify = json!({"title": "Oak skiff", "handle": "oak-skiff", "price": 1250, "variants": [
         {"id": 11111, "title": "Short", "sku": "S", "price": 1250, "compare_at_price": 1500, "available": true},
         {"id": 22222, "title": "Long", "sku": "L", "price": 2000, "compare_at_price": null, "available": true},
     ]});
@@ -197,6 +203,10 @@ fn script_data_of_common_shapes_gives_the_price() {
         (format!("<form data-product_variations='{woocommerce}'></form>"), "12.5 to 20 was 15"),
         (script(json!({"props": {"pageProps": {"related": [related], "product": storefront}}})), "12.5 to 20.0 GBP"),
         (script(json!({"name": "Oak skiff", "price": {"centAmount": 1250, "currencyCode": "EUR"}})), "12.50 EUR"),
+        (
+            script(json!({"currency": "EUR", "item": {"name": "Oak skiff", "price": 15, "salePrice": 12}})),
+            "12 was 15 EUR",
+        ),
         (script(json!({"name": "Oak skiff", "price": 1250})) + "<p class=price>€12.50</p>", "12.50 EUR"),
     ] {
         let product = product(&format!("{markup}{CART}"));
