@@ -34,7 +34,7 @@ pub(super) struct Pending {
     redirects: usize,
 }
 
-/// The document on display.
+/// The current document.
 pub(super) struct Committed {
     pub head: Head,
     request: String,
@@ -117,7 +117,7 @@ impl Navigation {
         }
     }
 
-    /// Counts decompressed bytes, and says whether the document on display has just passed `limit`.
+    /// Counts decompressed bytes, and says whether the current document has just passed `limit`.
     pub fn received(&mut self, request: &str, bytes: usize, limit: usize) -> bool {
         let Some(current) = self.current.as_mut().filter(|current| current.request == request) else { return false };
         current.bytes += bytes;

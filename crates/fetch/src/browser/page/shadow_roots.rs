@@ -34,7 +34,7 @@ pub(super) struct Tree {
     pub has_pseudo_elements: bool,
 }
 
-/// Adds the frame's closed shadow roots to `closedRoots` in `dom.js`.
+/// Adds the frame's closed shadow roots to `memory.closedRoots` in `dom.js`.
 pub(super) async fn expose_closed_roots(frame: &Frame) -> Result<Tree, CallError> {
     #[derive(Deserialize)]
     struct Described {
@@ -77,7 +77,7 @@ fn closed_roots(document: &RawValue) -> Vec<i64> {
 async fn expose(frame: &Frame, world: i64, root: i64) -> Result<(), CallError> {
     let node = json!({ "backendNodeId": root, "executionContextId": world });
     let resolved: Value = frame.session.call("DOM.resolveNode", node).await?;
-    let register = "function () { (globalThis.closedRoots ??= new WeakMap()).set(this.host, this) }";
+    let register = "function () { ((globalThis[Symbol.for('memory')] ??= {}).closedRoots ??= new WeakMap()).set(this.host, this) }";
     let call = json!({ "objectId": resolved["object"]["objectId"], "functionDeclaration": register, "silent": true });
     frame.session.run("Runtime.callFunctionOn", call).await
 }

@@ -37,7 +37,7 @@ pub struct OriginStorage {
     pub items: Vec<(String, SecretString)>,
 }
 
-/// What `storage.js` gives.
+/// What `storage.js` returns.
 #[derive(Deserialize)]
 pub(super) struct Stored {
     pub origin: String,

@@ -137,7 +137,7 @@ impl Tab {
         self.context.proxy.port
     }
 
-    /// The status of the document on display, or of the response that is about to be.
+    /// The status of the current document, or of the response that is about to be.
     pub fn status(&self) -> Option<u16> {
         let state = self.monitor.state.borrow();
         let coming = state.navigation.pending.as_ref().and_then(|pending| pending.head.as_ref());

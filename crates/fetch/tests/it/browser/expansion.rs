@@ -42,10 +42,11 @@ async fn rows_of_virtual_lists_are_gathered_in_order_and_once() {
     let site = Site::start();
     let pane = "<div id=pane style='height: 400px; overflow: auto'>";
     let pages = [
-        // A pool of elements that are moved and rewritten.
+        // A pool of elements that are moved and rewritten. One is parked out of sight.
         format!(
             "{pane}<div id=rows style='position: relative; height: 3000px'></div></div><script>
              const pool = Array.from({{ length: 20 }}, () => rows.appendChild(document.createElement('div')));
+             Object.assign(rows.appendChild(document.createElement('div')), {{ textContent: 'Bin 999 is unused.', style: 'position: absolute; top: -9999px' }});
              (pane.onscroll = () => {{
                const first = Math.min(Math.floor(pane.scrollTop / 25), 100);
                for (let n = first; n < first + 20; n++) Object.assign(pool[n % 20], {{ textContent: `Bin ${{n}} is full.`, style: `position: absolute; height: 25px; top: ${{25 * n}}px` }});

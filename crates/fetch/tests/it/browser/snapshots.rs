@@ -11,7 +11,7 @@ async fn a_page_cannot_tamper_with_its_snapshot() {
     site.serve("/", app_shell(r#"
         show(`<style>.x { display: none }</style><p class=x>unseen</p><p data-hermes-hidden>seen</p>
           <form><input name=childNodes><input name=attributes><input name=localName><input name=getAttribute>in a form</form>
-          <p id=nest class=x></p><p id=half></p><svg><script id=foreign type=text/plain></scr` + `ipt></svg><script id=code type=text/plain></scr` + `ipt>`);
+          <b id=expansion></b><b id=virtualLists></b><b id=closedRoots></b><p id=nest class=x></p><p id=half></p><svg><script id=foreign type=text/plain></scr` + `ipt></svg><script id=code type=text/plain></scr` + `ipt>`);
         nest.append(Object.assign(document.createElement('div'), { textContent: 'nested' }));
         half.textContent = 'half \ud800 <b>';
         code.textContent = '</scr' + 'ipt><h2>escaped</h2>';
@@ -84,7 +84,7 @@ async fn frames_of_other_origins_are_read_if_they_hold_content() {
     let late =
         "<p id=fee></p><script>fetch('/fee').then(reply => reply.text()).then(text => fee.innerHTML = text)</script>";
     let frames = [
-        frame("sheets.test", "/embed/late", large),
+        frame("4ad1.sheets.test", "/embed/late", large),
         frame("docs.orchard.test", "/same-site", large),
         frame("elsewhere.test", "/offer", "width=300 height=250"),
         frame("elsewhere.test", "/offer", "width=1 height=1"),
@@ -106,7 +106,7 @@ async fn frames_of_other_origins_are_read_if_they_hold_content() {
     with_browsers(async |browsers| {
         let snapshot = render(browsers, &site.url("/")).await.unwrap();
         let html = html(&snapshot);
-        for expected in ["731 crowns", "opens at six", &site.url_on("sheets.test", "/embed/terms")] {
+        for expected in ["731 crowns", "opens at six", &site.url_on("4ad1.sheets.test", "/embed/terms")] {
             assert!(html.contains(expected), "{expected} is not in {html}");
         }
         assert!(!html.contains("Unwanted") && html.matches("data-hermes-inlined").count() == 2, "{html}");

@@ -1,5 +1,8 @@
 // Shared by every script that runs in the isolated world.
 
+// What the scripts remember between calls. The key is a symbol because any element's id becomes a global name.
+const memory = (globalThis[Symbol.for('memory')] ??= {});
+
 // A form's controls shadow its properties by name, as <input name="childNodes"> does, in every world.
 const getter = (type, name) => {
   const { get } = Object.getOwnPropertyDescriptor(type.prototype, name);
@@ -22,10 +25,10 @@ const checkVisibility = method(Element, 'checkVisibility');
 const BOILERPLATE = 'nav, aside, header, footer, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]';
 
 // `shadow_roots.rs` fills in `closedRoots`.
-const shadowOf = element => openShadowOf(element) ?? globalThis.closedRoots?.get(element) ?? null;
+const shadowOf = element => openShadowOf(element) ?? memory.closedRoots?.get(element) ?? null;
 const childElementsOf = element => [...childNodesOf(element)].filter(node => typeOf(node) === Node.ELEMENT_NODE);
 const isDisplayed = element => checkVisibility(element, { visibilityProperty: true });
-const squeeze = text => (text ?? '').replace(/[\s\u200b]+/g, ' ').trim();
+const squeeze = text => String(text ?? '').replace(/[\s\u200b]+/g, ' ').trim();
 
 // An element and its ancestors in its own document, across shadow roots.
 function* ancestorsOf(element) {
@@ -37,7 +40,7 @@ const isInside = (element, selector) => [...ancestorsOf(element)].some(ancestor 
 
 // Timers are numbered in sequence across all worlds. `probe.js` needs to know how many of them were ours.
 function startTimer(callback, milliseconds) {
-  globalThis.ownTimers = (globalThis.ownTimers ?? 0) + 1;
+  memory.ownTimers = (memory.ownTimers ?? 0) + 1;
   return setTimeout(callback, milliseconds);
 }
 

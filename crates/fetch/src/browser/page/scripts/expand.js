@@ -24,7 +24,7 @@ const MAX_EXPANDED_ELEMENTS = 60_000;
 // A smaller change in the amount of text is only the control's own label.
 const LABEL_CHANGE = 15;
 
-const expansion = (globalThis.expansion ??= {
+const expansion = (memory.expansion ??= {
   pressed: new WeakSet(),
   exhausted: new WeakSet(),
   exhaustedLabels: new Set(),
@@ -84,7 +84,7 @@ function click(control) {
   const preventDefault = event => event.preventDefault();
   view.addEventListener('click', preventDefault);
   view.addEventListener('submit', preventDefault, true);
-  HTMLElement.prototype.click.call(control);
+  control.dispatchEvent(new MouseEvent('click', { bubbles: true, cancelable: true, composed: true, view }));
   view.removeEventListener('click', preventDefault);
   view.removeEventListener('submit', preventDefault, true);
 }
@@ -97,7 +97,7 @@ function press(control) {
   return 'progressed';
 }
 
-// Judges the last press by its effect. Returns the step's result, or null to go on with the step.
+// Checks the effect of the last press. Returns the step's result, or null to go on with the step.
 function reviewLastPress(isSettled) {
   const { control, label, amount, route, landmark, title } = expansion.lastPress;
   const hasMoved = route !== currentRoute();

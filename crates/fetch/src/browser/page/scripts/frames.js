@@ -1,6 +1,6 @@
 // Tells the frames that hold a page's content from adverts, trackers, captchas and widgets.
 
-const ADVERT_NAMES = /(^|[^a-z])(ads?|adv|adverts?|advertis\w+|adsense|ad(slot|unit|frame|server)\w*|safeframe|sponsor\w*|banners?|tracker|pixel)([^a-z]|$)|广告|廣告|広告/i;
+const ADVERT_NAMES = /(^|[^a-z\d])(ads?|adv|adverts?|advertis\w+|adsense|ad(slot|unit|frame|server)\w*|safeframe|sponsor\w*|banners?|tracker|pixel)([^a-z\d]|$)|广告|廣告|広告/i;
 const CAPTCHA_NAMES = /captcha|turnstile|challenge-platform|cf-chl|geetest|arkose|验证码/i;
 const WIDGET_NAMES = /consent|cookie|gdpr|chat|messenger|newsletter/i;
 // The standard sizes of display adverts.
@@ -36,8 +36,8 @@ function isForeignContentFrame(frame) {
 
 // `frames.rs` asks for each of them by its index.
 function listContentFrames() {
-  globalThis.foreignFrames = [...matching('iframe, frame')].filter(isForeignContentFrame);
-  return foreignFrames.length;
+  memory.foreignFrames = [...matching('iframe, frame')].filter(isForeignContentFrame);
+  return memory.foreignFrames.length;
 }
 
-const foreignFrame = index => foreignFrames[index];
+const foreignFrame = index => memory.foreignFrames[index];

@@ -56,7 +56,7 @@ function appearanceOf(element, name, context) {
   let concealment = context.hidden ? (style.display === 'none' ? '' : null) : concealmentOf(element, style, context);
   if (concealment === null && !context.hidden) {
     if (!context.cloaked && style.visibility !== 'visible' && !hasVisibleDescendant(element)) concealment = 'transparent';
-    else if ((name === 'iframe' && isAdvertFrame(element)) || globalThis.expansion?.spent.has(element)) concealment = '';
+    else if ((name === 'iframe' && isAdvertFrame(element)) || memory.expansion?.spent.has(element)) concealment = '';
   }
   inner.hidden ||= concealment !== null;
   inner.invisibleText = !inner.hidden && !context.cloaked && hasOwnText(element) && hasInvisibleText(style, inner.background);

@@ -84,7 +84,7 @@ const drainTasks = () =>
 
 // What the page's scripts are waiting for. Without `activity.js`, all that shows is whether they ever set a timer.
 function activity({ longestTimer, stealth }) {
-  if (stealth) return { hidden_timers: startTimer(() => {}) > globalThis.ownTimers, callbacks: true, watches_scrolling: true };
+  if (stealth) return { hidden_timers: startTimer(() => {}) > memory.ownTimers, callbacks: true, watches_scrolling: true };
   return {
     timers: askPage(longestTimer),
     callbacks: askPage('callbacks') || document.getAnimations().length > 0,

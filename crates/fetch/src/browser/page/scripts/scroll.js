@@ -40,8 +40,8 @@ async function scrollOneScreen() {
 // Scrolls the page by at most `screens`, and its other panes to their ends. Returns how many screens that used.
 // Virtual lists stay at their tops, since scrolling them would only swap one set of rows for another.
 async function scrollForLazyContent(screens) {
-  const heights = (globalThis.heightsBeforeScrolling ??= new Map());
-  const virtual = [...(globalThis.virtualLists?.values() ?? [])].map(list => list.scroller);
+  const heights = (memory.heightsBeforeScrolling ??= new Map());
+  const virtual = [...(memory.virtualLists?.values() ?? [])].map(list => list.scroller);
   const main = mainScroller();
   const panes = scrollingPanes().filter(pane => pane !== main && !virtual.includes(pane) && !isAtEnd(pane)).slice(0, 5);
   for (const pane of panes) {
@@ -58,7 +58,7 @@ async function scrollForLazyContent(screens) {
 // Scrolls back to the top. Says whether some of the page was left unseen, and whether a pane was still growing.
 async function scrollBack() {
   const main = mainScroller();
-  const panes = [...(globalThis.heightsBeforeScrolling ?? [])];
+  const panes = [...(memory.heightsBeforeScrolling ?? [])];
   const result = {
     page_has_more: Boolean(main) && !isAtEnd(main),
     pane_is_growing: panes.some(([pane, height]) => pane.scrollHeight > height + 20 && !isAtEnd(pane)),

@@ -70,9 +70,9 @@ function contextOf(root, outer, isEmbedded) {
 
 // A virtual list is written in the order of its rows on the screen, with all the rows that were gathered.
 function childrenToWrite(element) {
-  const list = globalThis.virtualLists?.get(element);
+  const list = memory.virtualLists?.get(element);
   if (!list) return renderedChildren(element);
-  if (!list.gathered) return childElementsOf(element).sort((a, b) => boxOf(a).top - boxOf(b).top);
+  if (!list.gathered) return childrenInView(element).map(child => child.element);
   return list.gathered.rows.toSorted((a, b) => a.index - b.index || a.top - b.top || a.left - b.left).map(row => row.html);
 }
 
@@ -101,7 +101,7 @@ function serialize(root, rootContext, limit) {
     const name = nameOf(node).toLowerCase();
     if (LEFT_OUT.test(name) || (name === 'script' && context.withoutScripts)) continue;
 
-    const diagram = globalThis.diagramSources?.get(node);
+    const diagram = memory.diagramSources?.get(node);
     const tag = diagram && !context.foreign ? 'pre' : tagFor(node, name, context);
     const { markers, inner, gap = '', isShown } = appearanceOf(node, name, context);
     const opening = `${gap}<${tag}${attributes(node, name, context, isShown)}${markers}`;
@@ -132,7 +132,7 @@ function serialize(root, rootContext, limit) {
       write(tag === 'pre' ? `${opening}>\n` : `${opening}>`);
       stack.push([`</${tag}>`]);
       inner.inBoilerplate ||= isMatch(node, BOILERPLATE);
-      inner.inList ||= globalThis.virtualLists?.has(node);
+      inner.inList ||= memory.virtualLists?.has(node);
       const children = childrenToWrite(node);
       for (let index = children.length - 1; index >= 0; index--) stack.push([children[index], inner]);
     }
@@ -172,8 +172,8 @@ function snapshot({ limit, isEmbedded, hasPseudoElements }) {
   const { parts, frames, text } = output;
   if (!parts || (isEmbedded && !isWorthEmbedding(text))) return { pieces: null, text };
   restoreScripts(output, limit - (1 << 10));
-  globalThis.foreignFrames = frames.map(frame => frame.element);
+  memory.foreignFrames = frames.map(frame => frame.element);
   const cuts = [0, ...frames.map(frame => frame.part), parts.length];
   const pieces = cuts.slice(1).map((end, index) => parts.slice(cuts[index], end).join('').toWellFormed());
-  return { pieces, origin: location.origin, text, own_text: output.ownText, has_unread_rows: hasUnreadRows(), app_scheme: globalThis.appScheme };
+  return { pieces, origin: location.origin, text, own_text: output.ownText, has_unread_rows: hasUnreadRows(), app_scheme: memory.appScheme };
 }

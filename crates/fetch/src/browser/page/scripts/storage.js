@@ -1,4 +1,4 @@
-// Stores the given items, and gives all that this origin then has.
+// Stores the given items, and returns all that this origin then has.
 function exchangeStorage(given) {
   for (const [key, value] of given) localStorage.setItem(key, value);
   const keys = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index)).sort();

@@ -4,14 +4,19 @@ const MAX_RENDERED_ROWS = 600;
 const MAX_LIST_TRIALS = 4;
 
 // The rows' container → { scroller, gathered rows }. `expand.js` does the gathering.
-const virtualLists = (globalThis.virtualLists ??= new Map());
-const ordinaryLists = (globalThis.ordinaryLists ??= new WeakSet());
+const virtualLists = (memory.virtualLists ??= new Map());
+const ordinaryLists = (memory.ordinaryLists ??= new WeakSet());
 
-// The children that show text, from top to bottom. Their order in the tree may be any other.
-function rowsOf(container) {
-  const rows = childElementsOf(container).map(element => ({ element, box: boxOf(element), text: textOf(element) }));
-  return rows.filter(row => row.box.height > 0 && row.text.trim()).sort((a, b) => a.box.top - b.box.top || a.box.left - b.box.left);
+// A list's children from top to bottom, whatever their order in the tree. Some lists park the elements that they are not
+// using above the list, or make them invisible, with their old text still in them.
+function childrenInView(container) {
+  const { top } = boxOf(container);
+  const children = childElementsOf(container).map(element => ({ element, box: boxOf(element), text: textOf(element) }));
+  const inUse = children.filter(({ element, box }) => box.height > 0 && box.bottom > top && isDisplayed(element));
+  return inUse.sort((a, b) => a.box.top - b.box.top || a.box.left - b.box.left);
 }
+
+const rowsOf = container => childrenInView(container).filter(row => row.text.trim());
 
 // Scripts compute the space for the missing rows, so it is always in a `style` attribute.
 function isSizedByScript(element) {

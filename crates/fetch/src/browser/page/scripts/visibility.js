@@ -28,7 +28,7 @@ function isOutOfSight(element, style, { view, inList }) {
   const clips = /hidden|clip/.test(style.overflow) && style.display !== 'inline';
   const isShifted = [style.left, style.top, style.marginLeft, style.marginTop].some(length => parseFloat(length) < -FAR / 5);
   if (!isPositioned && !clips && !isShifted && style.transform === 'none' && style.clipPath === 'none') return false;
-  // What is inside a closed `details` has no box, and is judged with its parent.
+  // What is inside a closed `details` has no box, and is as visible as its parent.
   if (!checkVisibility(element)) return false;
 
   const hasNoSize = box.width <= 1 || box.height <= 1;
