@@ -17,6 +17,7 @@ use chrono::{DateTime, Utc};
 use hermes_fetch::HeaderMap;
 use url::Url;
 
+pub(crate) use self::app_shell::STILL_LOADING;
 pub use self::observation::Observation;
 use self::own_text::OwnText;
 use crate::sites::Sites;

@@ -12,6 +12,7 @@ mod http;
 mod login_wall;
 mod parse;
 mod renderer;
+mod style_sheets;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,11 +24,15 @@ use tokio::time::Instant;
 use self::attempt::{AttemptContext, AttemptError};
 use self::escalation::{Ending, Escalation};
 use self::login_wall::Denial;
+pub(crate) use self::style_sheets::StyleSheets;
+use crate::detect::STILL_LOADING;
 use crate::extract::Extractor;
 use crate::hosts::{CooldownReason, Hosts, Permit};
 use crate::sessions::{Session, Sessions};
 use crate::sites::Sites;
-use crate::types::{Capture, Event, Failure, FailureKind, Observer, Plan, ScrapedPage, Tier, Verdict, Wall, host_of};
+use crate::types::{
+    Body, Capture, Event, Failure, FailureKind, Observer, Plan, ScrapedPage, Tier, Verdict, Wall, host_of,
+};
 
 /// How long a session's renewed cookies may take to store after the tiers have used all of their time.
 const SESSION_SAVE_TIME: Duration = Duration::from_millis(400);
@@ -60,6 +65,7 @@ pub(crate) struct Fetcher {
     pub sites: Arc<Sites>,
     pub observer: Arc<Observer>,
     pub timeouts: TierTimeouts,
+    pub style_sheets: StyleSheets,
     /// The shell names a proxy that we do not use, which is the likely cause of any network error.
     pub ignores_shell_proxy: bool,
 }
@@ -190,7 +196,7 @@ impl Fetcher {
         }
         let began = Instant::now();
         let result = match tier {
-            Tier::Http => http::attempt(&self.http, &context).await,
+            Tier::Http => self.attempt_http(&context).await,
             Tier::Browser | Tier::Stealth => browser::attempt(&self.browsers, &context).await,
         };
         let mut result = result.and_then(|capture| context.finish(capture));
@@ -207,6 +213,21 @@ impl Fetcher {
             }
         }
         result
+    }
+
+    /// Makes a plain request, and applies the page's style sheets if the page is going to be used.
+    async fn attempt_http(&self, context: &AttemptContext<'_>) -> Result<Capture, AttemptError> {
+        let mut capture = http::attempt(&self.http, context).await?;
+        let is_loading = capture.verdict == Verdict::Thin(STILL_LOADING);
+        if capture.verdict == Verdict::Content || is_loading || context.is_last {
+            capture.site_state = context.session.map(Session::state);
+            Box::pin(self.style_sheets.apply(context, &mut capture)).await?;
+        }
+        // A style sheet may hide the loading indicator that the detector found.
+        if is_loading && matches!(&capture.body, Body::Page(page) if !page.is_loading()) {
+            capture.verdict = Verdict::Content;
+        }
+        Ok(capture)
     }
 
     /// The failure for a login wall or an error page. A session that is proven to be signed out is discarded.

@@ -15,7 +15,7 @@ use tokio::time::Instant;
 pub use self::config::Config;
 use crate::crawl::{SiteCrawl, SiteCrawls, SiteCrawlsConfig, SiteRequest, SiteSearch};
 use crate::extract::Extractor;
-use crate::fetcher::Fetcher;
+use crate::fetcher::{Fetcher, StyleSheets};
 use crate::hosts::{Hosts, HostsConfig};
 use crate::login::{LoginWindow, Logins, Repeat};
 use crate::map::{MapOptions, Mapper, SiteMap};
@@ -88,6 +88,7 @@ impl Crawler {
                 sites: sites.clone(),
                 observer: observer.clone(),
                 timeouts,
+                style_sheets: StyleSheets::default(),
                 ignores_shell_proxy: config.ignores_shell_proxy,
             },
             extractor: extractor.clone(),

@@ -14,6 +14,9 @@ use super::own_text::{MAX_ELEMENTS, OwnText, contains_any, selector};
 use crate::sites::fields;
 use crate::types::{Policy, is_same_site};
 
+/// The reason for a page whose main content is marked as loading.
+pub(crate) const STILL_LOADING: &str = "content is still loading";
+
 /// Less text of its own than this is only a heading.
 const HEADING_BYTES: usize = 24;
 /// Less text than this below a heading is not a sentence.
@@ -63,7 +66,9 @@ pub(super) fn thinness(
     own: Option<&OwnText>,
     min_content_bytes: usize,
 ) -> Option<&'static str> {
-    own.and_then(|own| short_page_thinness(observation, own, min_content_bytes))
+    let is_loading = || !observation.rendered && observation.page.is_some_and(|page| page.is_loading());
+    let reason = own.and_then(|own| short_page_thinness(observation, own, min_content_bytes));
+    reason.or_else(|| is_loading().then_some(STILL_LOADING))
 }
 
 fn short_page_thinness(observation: &Observation, own: &OwnText, min_content_bytes: usize) -> Option<&'static str> {

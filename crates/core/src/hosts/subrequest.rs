@@ -32,6 +32,8 @@ pub(crate) struct Subrequest<'a> {
     pub referer: Option<&'a Url>,
     pub jar: CookieJar,
     pub obeys_robots: bool,
+    /// Whether a request to another host waits for one of its slots. Style sheets do not, just as in a browser.
+    pub needs_slot: bool,
 }
 
 impl<'a> Subrequest<'a> {
@@ -44,6 +46,7 @@ impl<'a> Subrequest<'a> {
             referer: None,
             jar: CookieJar::default(),
             obeys_robots: permit.requester.obeys_robots,
+            needs_slot: true,
         }
     }
 
@@ -106,7 +109,10 @@ impl SubrequestClient {
         if permit.holds(host_of(url)) {
             return self.exchange(request, url, purpose, limit).await;
         }
-        let slot = self.slots.acquire_second(host_of(url), &permit.requester.caller, &request.deadline).await?;
+        let slot = match request.needs_slot {
+            true => Some(self.slots.acquire_second(host_of(url), &permit.requester.caller, &request.deadline).await?),
+            false => None,
+        };
         let sending = async {
             // Requests to another host are anonymous HTTP requests, so check that host's anonymous cooldown.
             if let Some(cooldowns) = request.deadline.bound(self.cooldowns.active(url, None)).await {
@@ -115,7 +121,9 @@ impl SubrequestClient {
             self.exchange(request, url, purpose, limit).await
         };
         let hop = sending.await;
-        request.deadline.bound(slot.release()).await;
+        if let Some(slot) = slot {
+            request.deadline.bound(slot.release()).await;
+        }
         hop
     }
 

@@ -46,7 +46,12 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
         Some(referer) if is_same_site(referer, url) => "same-site",
         Some(_) => "cross-site",
     };
-    let embedded = request.purpose == Purpose::Image;
+    let (accept, destination, priority) = match request.purpose {
+        Purpose::Navigation | Purpose::Resource => (ACCEPT_PAGE, "document", "u=0, i"),
+        Purpose::Image => (ACCEPT_IMAGE, "image", "i"),
+        Purpose::StyleSheet => ("text/css,*/*;q=0.1", "style", "u=0"),
+    };
+    let embedded = destination != "document";
 
     if !http2 {
         add("host", &url[Position::BeforeHost..Position::AfterPort]);
@@ -57,10 +62,10 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
         add("user-agent", &user_agent);
         add("sec-ch-ua", BRANDS);
         add("sec-ch-ua-mobile", "?0");
-        add("accept", ACCEPT_IMAGE);
+        add("accept", accept);
         add("sec-fetch-site", site);
         add("sec-fetch-mode", "no-cors");
-        add("sec-fetch-dest", "image");
+        add("sec-fetch-dest", destination);
     } else {
         // robots.txt and sitemaps get navigation headers too, as they would in a browser.
         add("sec-ch-ua", BRANDS);
@@ -68,13 +73,13 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
         add("sec-ch-ua-platform", platform);
         add("upgrade-insecure-requests", "1");
         add("user-agent", &user_agent);
-        add("accept", ACCEPT_PAGE);
+        add("accept", accept);
         add("sec-fetch-site", site);
         add("sec-fetch-mode", "navigate");
         if request.referer.is_none() {
             add("sec-fetch-user", "?1");
         }
-        add("sec-fetch-dest", "document");
+        add("sec-fetch-dest", destination);
     }
     if let Some(referer) = request.referer.and_then(|referer| referer_header(referer, url)) {
         add("referer", &referer);
@@ -93,7 +98,7 @@ pub(super) fn build(request: &Request<'_>, jar: &CookieJar, accept_language: &st
         }
     }
     if http2 {
-        add("priority", if embedded { "i" } else { "u=0, i" });
+        add("priority", priority);
     }
     headers
 }

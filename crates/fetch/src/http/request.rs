@@ -9,6 +9,8 @@ pub enum Purpose {
     Navigation,
     /// An image in a page.
     Image,
+    /// A style sheet that a page links.
+    StyleSheet,
     /// A file such as robots.txt or a sitemap.
     Resource,
 }

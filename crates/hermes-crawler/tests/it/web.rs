@@ -1,5 +1,7 @@
 //! Responses that real servers send, and what the cache may do with them.
 
+mod style_sheets;
+
 use std::time::Duration;
 
 use hermes_test_support::pages::{app_shell, article, document};

@@ -55,6 +55,8 @@ fn a_short_page_escalates_only_if_a_browser_could_add_to_it() {
         ("content", html(prose(8) + BUNDLE)),
         ("content", page("Log", &(prose(90) + BUNDLE))),
         ("content", hours(&BUNDLE.repeat(14))),
+        ("content is still loading", html(article(&format!("<p aria-busy='true'>$0.00 Loading…</p>{BUNDLE}")))),
+        ("content", html(article(BUNDLE) + "<aside><div class='spinner' aria-busy='true'>Loading…</div></aside>")),
         ("content", hours(&format!("<div id='messages'></div><div id='siteNotice'></div>{BUNDLE}"))),
         ("content", hours(&format!("<noscript>This website requires JavaScript.</noscript>{BUNDLE}"))),
         ("content", page("Log", &format!("<div id='__next'>{}</div>{BUNDLE}", prose(1)))),

@@ -269,7 +269,7 @@ impl<'a> Finder<'a> {
         let is_other_tail = other_at.is_some()
             && !tail.has(words::REMARK)
             && !tail_text.trim_start().starts_with(['+', '(', '|'])
-            && !(tail_text.contains('%') && !is_per)
+            && (is_per || !tail_text.contains('%'))
             && !tail.starts_with("save|sale|spar*|pay in|member*|earn|financ*|payment*|subscri*");
         let role = if is_elsewhere {
             Role::Elsewhere
