@@ -20,9 +20,10 @@ const READERS: u32 = 3;
 /// SQLite's back-off grows to 100 ms, which starves a writer behind a busy process. We retry after short waits instead.
 const BUSY_WAIT: Duration = Duration::from_millis(8);
 const BUSY_TIMEOUT: Duration = Duration::from_millis(2500);
-/// What SQLite spells differently from PostgreSQL.
-const DIALECT: [(&str, &str); 2] =
-    [("now_millis()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)"), ("unnest(", "json_each(")];
+/// What SQLite spells differently from PostgreSQL. The unary plus hides a parameter's value from the planner, which
+/// would otherwise parse a cached statement again for each new value if the table has a partial index.
+const DIALECT: [(&str, &str); 3] =
+    [("now_millis()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)"), ("unnest(", "json_each("), ("$", "+$")];
 const SQLITE_BUSY: u32 = 5;
 const SQLITE_CORRUPT: u32 = 11;
 const SQLITE_NOTADB: u32 = 26;
