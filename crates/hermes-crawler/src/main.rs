@@ -7,6 +7,7 @@ mod allocator;
 mod api;
 mod cli;
 mod mcp;
+mod rest;
 mod server;
 mod settings;
 mod telemetry;

@@ -1,4 +1,4 @@
-//! The HTTP server: the listener, access checks and health routes. It mounts the MCP endpoint.
+//! The HTTP server: the listener, access checks and health routes. It mounts the MCP endpoint and the REST routes.
 
 mod admission;
 mod auth;
@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::auth::Access;
 use self::auth::{check_origin_and_host, check_token};
 use crate::mcp::{self, Handler};
+use crate::rest;
 use crate::telemetry::metrics::Metrics;
 
 /// Serves until `stopping` is cancelled and the running calls finish.
@@ -42,11 +43,17 @@ pub async fn serve(
         .route("/metrics", get(render_metrics))
         .with_state(crawler);
     let limit = connections::connection_limit();
-    let routes = mcp::http::routes(handler)
+    let routes = rest::routes(handler.crawler.clone(), Arc::clone(&handler.default_caller))
+        .merge(mcp::http::routes(handler))
         .route_layer(from_fn_with_state(admission::request_slots(limit), admission::admit))
         .route_layer(from_fn_with_state(Arc::clone(&access), check_token))
         .merge(public)
-        .fallback(async || (StatusCode::NOT_FOUND, "There is no such route. MCP is at /mcp, as streamable HTTP.\n"))
+        .fallback(async || {
+            (
+                StatusCode::NOT_FOUND,
+                "There is no such route. MCP is at /mcp, as streamable HTTP, and Firecrawl's API is at /v2.\n",
+            )
+        })
         .layer(from_fn_with_state(access, check_origin_and_host));
     connections::accept(listener, routes, limit, &running, &stopping).await;
 }

@@ -31,17 +31,27 @@ impl HttpAnswer {
 
 /// Sends one request to a loopback port: a POST if there is a body, else a GET.
 pub fn http_request(port: u16, path: &str, headers: &[(&str, &str)], body: Option<&[u8]>) -> io::Result<HttpAnswer> {
+    send(port, if body.is_some() { "POST" } else { "GET" }, path, headers, body.unwrap_or_default())
+}
+
+/// Sends one request with any method to a loopback port.
+pub(crate) fn send(
+    port: u16,
+    method: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: &[u8],
+) -> io::Result<HttpAnswer> {
     let mut stream = TcpStream::connect(("127.0.0.1", port))?;
     stream.set_read_timeout(Some(Duration::from_secs(150)))?;
     // With HTTP/1.0 the response is never chunked. It ends when the connection closes.
-    let mut head = format!("{} {path} HTTP/1.0\r\n", if body.is_some() { "POST" } else { "GET" });
+    let mut head = format!("{method} {path} HTTP/1.0\r\n");
     if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")) {
         head.push_str(&format!("Host: 127.0.0.1:{port}\r\n"));
     }
     for (name, value) in headers {
         head.push_str(&format!("{name}: {value}\r\n"));
     }
-    let body = body.unwrap_or_default();
     head.push_str(&format!("Content-Length: {}\r\n\r\n", body.len()));
     // A server may refuse a request before it has read all of it, so read the response even if the write fails.
     let sent = stream.write_all(&[head.as_bytes(), body].concat());

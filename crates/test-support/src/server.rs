@@ -145,6 +145,17 @@ impl Server {
         http_request(self.port(), path, &[], None).expect("the server answers")
     }
 
+    /// Calls a REST route, such as `POST /v2/scrape`, with the current token. Returns the status and the JSON response.
+    pub fn rest(&self, route: &str, body: Value) -> (u16, Value) {
+        let (method, path) = route.split_once(' ').expect("a method and a path");
+        let token = self.token.lock().unwrap().clone();
+        let headers: Vec<_> = token.iter().map(|token| ("Authorization", token.as_str())).collect();
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let answer =
+            crate::client::send(self.port(), method, path, &headers, body.as_bytes()).expect("the server answers");
+        (answer.status, serde_json::from_slice(&answer.body).unwrap_or_else(|_| panic!("{route}: {}", answer.text())))
+    }
+
     /// Calls a tool, and returns the MCP result with its `content` and `isError`.
     pub fn call_raw(&self, tool: &str, arguments: Value) -> Value {
         let mut answer = self.rpc("tools/call", json!({"name": tool, "arguments": arguments}));

@@ -8,6 +8,9 @@ use super::parameter::{ParamType, Parameter};
 use super::result::ToolResult;
 use super::tool::{Call, Hints, Tool};
 
+/// The most pages that one map lists.
+pub const MAX_PAGES: usize = 5000;
+
 const URL: Parameter = Parameter {
     name: "url",
     kind: ParamType::RequiredText,
@@ -20,7 +23,7 @@ const QUERY: Parameter = Parameter {
 };
 const LIMIT: Parameter = Parameter {
     name: "limit",
-    kind: ParamType::Number { min: 1, max: 5000, default: Some(200) },
+    kind: ParamType::Number { min: 1, max: MAX_PAGES as u64, default: Some(200) },
     about: "The most pages to list.",
 };
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use hermes_core::{Content, Extractor, Failure, Limits, parse_url};
-use hermes_markdown::{Options, Provenance, formats};
+use hermes_markdown::{Options, Provenance, Selector, formats};
 use url::Url;
 
 use super::error::CommandError;
@@ -43,6 +43,9 @@ pub struct Args {
     jobs: Option<usize>,
     #[command(flatten)]
     flags: Flags<Args>,
+    /// Leave out the elements that match this CSS selector
+    #[arg(long, value_name = "SELECTOR")]
+    exclude: Option<Selector>,
 }
 
 impl HasParameters for Args {
@@ -65,6 +68,7 @@ pub async fn run(mut args: Args) -> Result<(), CommandError> {
         args.files.push(STDIN.into());
     }
     let mut options = content_options(&args.flags.0).map_err(Flags::<Args>::usage)?;
+    options.exclude = args.exclude;
     if let Some(url) = &args.url {
         options.shop = settings::known_sites()?.shop(url);
     }

@@ -3,9 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
+use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use hermes_core::{Crawler, Outcome, ScrapeOptions, ScrapedPage, Text, View};
+use hermes_core::{Crawler, Outcome, ScrapeOptions, ScrapedPage, Text, Tier, View};
+use hermes_markdown::{Selector, split_front_matter};
 
 use super::error::CommandError;
 use super::flags::{Flags, HasParameters};
@@ -17,7 +19,8 @@ use crate::api::crawl::{CRAWL_URL, single_url_options, view};
 use crate::api::interact::with_actions;
 use crate::api::parameter::Parameter;
 use crate::api::result::{ToolResult, with_code};
-use crate::settings;
+use crate::rest::html;
+use crate::settings::{self, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,8 +45,45 @@ pub struct Args {
     /// `scroll` or `wait TARGET`. Repeat it for each step
     #[arg(long = "action", value_name = "STEP")]
     actions: Vec<String>,
+    /// Print this instead of the Markdown
+    #[arg(long, conflicts_with_all = ["json", "out_dir", "query", "max_chars", "since"])]
+    format: Option<Format>,
     #[command(flatten)]
     flags: Flags<Args>,
+    /// Leave out the elements that match this CSS selector
+    #[arg(long, value_name = "SELECTOR")]
+    exclude: Option<Selector>,
+    /// Render in a browser, and wait this long after the page has loaded
+    #[arg(long, value_name = "N", value_parser = values::seconds)]
+    delay_seconds: Option<Duration>,
+    /// Use a cached result only if it is younger than this
+    #[arg(long, value_name = "N", value_parser = values::seconds)]
+    max_age_seconds: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Links,
+    Html,
+    RawHtml,
+}
+
+impl Args {
+    /// Returns the tool's options, with those that only the command line and the REST API offer.
+    fn options(&self, caller: String) -> Result<ScrapeOptions, CommandError> {
+        let mut options = single_url_options(&self.flags.0, caller).map_err(Flags::<Args>::usage)?;
+        options.content.exclude = self.exclude.clone();
+        options.delay = self.delay_seconds.unwrap_or_default();
+        options.max_age = self.max_age_seconds;
+        options.keep_links = self.format == Some(Format::Links);
+        options.keep_html = self.format == Some(Format::RawHtml);
+        if !options.delay.is_zero() && (options.delay >= options.timeout || options.pinned == Some(Tier::Http)) {
+            let message =
+                "--delay-seconds must be less than --timeout-seconds, and needs a browser, so not --mode http";
+            return Err(CommandError::Usage(message.to_owned()));
+        }
+        Ok(options)
+    }
 }
 
 impl HasParameters for Args {
@@ -51,7 +91,7 @@ impl HasParameters for Args {
 }
 
 pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
-    let options = single_url_options(&args.flags.0, caller).map_err(Flags::<Args>::usage)?;
+    let options = args.options(caller)?;
     // An action can be performed only once, so each URL gets its own list.
     let options_for_one_url = |_| match &args.actions[..] {
         [] => Ok(options.clone()),
@@ -86,7 +126,8 @@ pub async fn run(args: Args, caller: String) -> Result<(), CommandError> {
         let mut all_succeeded = true;
         while let Some((outcome, given)) = outcomes.next().await {
             let outcome = outcome.map_err(hermes_core::Failure::from)?;
-            let output = Output { crawler, outcome: &outcome, view: &view, caller: &options.caller };
+            let output =
+                Output { crawler, outcome: &outcome, view: &view, format: args.format, caller: &options.caller };
             let (data, mut notes) = output.prepare(args.json, folder.as_mut()).await?;
             if outcome.result.is_err() && Path::new(given).is_file() {
                 notes.push(format!("for the saved file, run `hermes-crawler convert {given}`"));
@@ -112,6 +153,7 @@ struct Output<'a> {
     crawler: &'a Crawler,
     outcome: &'a Outcome,
     view: &'a View,
+    format: Option<Format>,
     caller: &'a str,
 }
 
@@ -155,6 +197,15 @@ impl Output<'_> {
     }
 
     async fn text(&self, page: &ScrapedPage, notes: &mut Vec<String>) -> Result<String, CommandError> {
+        match self.format {
+            Some(Format::Links) => return Ok(page.data.links.iter().map(|link| format!("{link}\n")).collect()),
+            Some(Format::Html) => return Ok(html::from_markdown(split_front_matter(&page.document).1)),
+            Some(Format::RawHtml) => {
+                notes.extend(page.raw_html.is_none().then(|| "this is not a web page, so it has no HTML".to_owned()));
+                return Ok(page.raw_html.as_deref().unwrap_or_default().to_owned());
+            }
+            None => {}
+        }
         if let Some(changes) = &page.changes {
             notes.push(format!(
                 "{} (job {})",

@@ -43,6 +43,28 @@ fn fetch_takes_tool_options_as_flags_and_prints_json() {
 }
 
 #[test]
+fn fetch_offers_the_formats_and_options_of_the_rest_api() {
+    let (site, product) = (Site::start(), product());
+    // The page declares GBK only in its markup, and is too short for the encoding to be guessed.
+    let page = article("<meta charset=gbk><p>APPLE</p>");
+    let (before, after) = page.split_once("APPLE").unwrap();
+    let bytes = [before.as_bytes(), b"\xc6\xbb", after.as_bytes()].concat();
+    site.serve("/", hermes_test_support::Reply::typed("text/html", bytes));
+    let url = site.url("/");
+    let fetch = |flags: &[&str]| product.run(&[&["fetch", &url], flags].concat());
+    assert_eq!(fetch(&["--format", "raw-html"]).stdout, format!("{before}苹{after}\n"));
+    assert!(fetch(&["--format", "links"]).stdout.contains(&format!("\n{}\n", site.url("/terms"))));
+    assert!(fetch(&["--format", "html"]).stdout.starts_with("<h1>Orchard log</h1>"));
+    assert_eq!((fetch(&["--max-age-seconds", "600"]).code, site.hits("/")), (0, 3));
+    assert_eq!((fetch(&["--max-age-seconds", "0"]).code, site.hits("/")), (0, 4));
+    assert_eq!(fetch(&["--delay-seconds", "1", "--mode", "http"]).code, 2);
+    let flags = ["--scope", "page", "--exclude", "footer"];
+    for run in [fetch(&flags), product.run_with_input(&[&["convert"], &flags[..]].concat(), page.as_bytes())] {
+        assert!(run.stdout.contains("Farm shop") && !run.stdout.contains("Terms of use"), "{run:?}");
+    }
+}
+
+#[test]
 fn fetch_writes_one_file_per_url_inside_the_folder() {
     let (site, product) = (Site::start(), product());
     site.serve("*", article(""));

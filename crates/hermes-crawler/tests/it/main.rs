@@ -10,6 +10,7 @@ mod login;
 mod protocol;
 mod reading;
 mod release;
+mod rest;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod service;
