@@ -5,6 +5,7 @@
 
 mod body;
 mod caller;
+mod crawl;
 mod document;
 mod error;
 mod formats;
@@ -37,8 +38,15 @@ pub fn routes(crawler: Crawler, default_caller: Arc<str>) -> Router {
             search the web or run a language model.";
         RestError::new(StatusCode::NOT_FOUND, "NOT_FOUND", message)
     };
+    let job = || get(crawl::status).delete(crawl::cancel);
     let shared = Router::new()
         .route("/scrape", post(scrape::scrape))
+        .route("/crawl", post(crawl::start_crawl))
+        .route("/crawl/{id}", job())
+        .route("/crawl/{id}/errors", get(crawl::errors))
+        .route("/batch/scrape", post(crawl::start_batch))
+        .route("/batch/scrape/{id}", job())
+        .route("/batch/scrape/{id}/errors", get(crawl::errors))
         .route("/team/credit-usage", get(Json(credits)))
         .route("/{*path}", any(unknown_route));
     Router::new()

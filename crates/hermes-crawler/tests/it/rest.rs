@@ -1,5 +1,7 @@
 //! Tests of Firecrawl's REST API: scrape, map, errors and access control.
 
+mod jobs;
+
 use std::time::Duration;
 
 use hermes_test_support::pages::{article, captcha, document, prose};
@@ -126,6 +128,37 @@ fn warning_reports_partial_text_omissions_and_ignored_headers() {
     assert!(warning("/notes", json!({"formats": ["rawHtml"]})).contains("no rawHtml"));
     assert!(warning("/notes", json!({"headers": {"X-Row": "4"}})).contains("`headers`"));
     assert!(site.requests().iter().all(|request| request.header("x-row").is_none()));
+}
+
+#[test]
+fn invalid_or_unsupported_request_gets_400_before_any_fetch() {
+    let (site, server) = (Site::start(), product().serve());
+    for (options, words) in [
+        (json!({"formats": ["markdown", "summary"]}), "summary"),
+        (json!({"formats": [{"type": "json", "prompt": "the fees"}]}), "json"),
+        (json!({"actions": [{"type": "click", "selector": "a"}]}), "actions"),
+        (json!({"includeTags": ["p["]}), "includeTags"),
+        (json!({"excludeTags": [4]}), "excludeTags"),
+        (json!({"onlyMainContent": "perhaps"}), "onlyMainContent"),
+        (json!({"maxAge": -1}), "maxAge"),
+        (json!({"waitFor": 9000, "timeout": 5000}), "waitFor"),
+    ] {
+        let (mut page, mut batch) = (options.clone(), options.clone());
+        (page["url"], batch["urls"]) = (site.url("/").into(), json!([site.url("/")]));
+        let crawl = json!({"url": site.url("/"), "scrapeOptions": options});
+        for (route, body) in [("POST /v1/scrape", page), ("POST /v2/batch/scrape", batch), ("POST /v2/crawl", crawl)] {
+            let (status, response) = server.rest(route, body);
+            assert!(
+                status == 400 && response["success"] == false && text(&response, "error").contains(words),
+                "{response}"
+            );
+        }
+    }
+    let bad_pattern = json!({"url": site.url("/"), "includePaths": ["("]});
+    for body in [Value::Null, json!([]), json!({}), json!({"url": "ftp://a.test/"}), bad_pattern] {
+        assert_eq!(server.rest("POST /v2/crawl", body.clone()).0, 400, "{body}");
+    }
+    assert_eq!((server.rest("POST /v2/search", json!({})).0, site.requests().len()), (404, 0));
 }
 
 #[test]
