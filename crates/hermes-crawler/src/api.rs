@@ -48,7 +48,9 @@ Reads public web pages and documents as Markdown.
 - For one URL, call crawl_url with only `url`. It uses a browser when the page needs one. For several URLs, call \
 crawl_urls. To list a site's pages, call map_site. To search a whole site or manual, call crawl_site and then read_site \
 with `query`.
-- If `omitted` has `more`, pass `expand`. To click, search or filter on a page, call interact_with_page.
+- `omitted` lists what a result lacks, and each `hint` says how to get it. If `next_url` is set, the page has a next \
+page: pass `max_pages` to join them.
+- To click, search or filter on a page, call interact_with_page.
 - To find one fact in a long page, pass `query`. If `markdown` is null, the page is long: use `excerpt`, then call \
 read_crawl_result with `next_offset` or an `outline` entry's offset. It does not fetch the page again.
 - Check `status` first. SUCCESS: use the text. PARTIAL: text may be missing, and `warnings` says why. Otherwise follow \

@@ -131,7 +131,7 @@ fn skill_and_instructions_use_the_current_tool_names() {
         assert!(skill.contains(&format!("`{}`", tool.name)), "the skill leaves out {}", tool.name);
     }
     let words = crate::api::INSTRUCTIONS.split(|c: char| !c.is_ascii_lowercase() && c != '_');
-    let result_fields = ["next_offset", "error_message", "retry_after_seconds", "fetched_at"];
+    let result_fields = ["next_offset", "next_url", "error_message", "retry_after_seconds", "fetched_at"];
     for word in words.filter(|word| word.trim_matches('_').contains('_') && !result_fields.contains(word)) {
         let is_known = TOOLS.iter().any(|tool| tool.name == word || tool.parameters.iter().any(|p| p.name == word));
         assert!(is_known, "the instructions name {word}");
