@@ -8,7 +8,7 @@ mod product_body;
 use foldhash::HashSet;
 use url::Url;
 
-use crate::content::{self, Model};
+use crate::content::{self, Choice, Model};
 use crate::document::{Document, Error, Metadata, Omitted, OmittedKind};
 use crate::html::dom::Tag;
 use crate::html::structure::footnotes;
@@ -50,7 +50,10 @@ impl Page {
             let (roots, keep) = matching::select(self, selector)?;
             (selection.roots, selection.keep) = (roots, Some(keep));
         } else if is_main_content {
-            let mut keep = content::choose(self, &reading, &selection.footnotes, model);
+            let for_content = records.for_content(&self.dom);
+            let Choice { mut keep, omits_text } =
+                content::choose(self, &reading, &selection.footnotes, &for_content, model);
+            document.omitted.extend(omits_text.then(|| Omitted::new(OmittedKind::Text)));
             if let Some(index) = &index {
                 selection.roles = records.apply(index, &mut keep, options.include_comments);
             }
@@ -99,6 +102,11 @@ impl Page {
         targets.retain(|url| seen.insert(hash(url.as_str().as_bytes())));
         targets
     }
+}
+
+/// Finds the records that the choice of main content is given. Training needs the same input as conversion.
+pub(crate) fn find_records(page: &Page, reading: &Reading) -> content::Records {
+    Records::find(&Index::new(page, reading.headline), reading).for_content(&page.dom)
 }
 
 /// The name and the date nearest to a thread's title are often a forum's owner and the day that a user joined.

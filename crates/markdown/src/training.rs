@@ -6,9 +6,11 @@ pub use crate::content::explain::Explanation;
 pub use crate::content::forest::{Forest, TREE_DEPTH, Tree, probability};
 pub use crate::content::lexicon::{LEXICON_VIEWS, Lexicon};
 pub use crate::content::matrix::Matrix;
-pub use crate::content::model::Model;
+pub use crate::content::model::{Model, Stage};
+pub use crate::content::network::{HIDDEN_UNITS, Input, Network, squash};
 pub use crate::content::scoring::feature_hash;
 use crate::content::{self, context, explain, features};
+use crate::convert::find_records;
 use crate::document::{Document, Error};
 use crate::html::Page;
 use crate::metadata;
@@ -27,7 +29,7 @@ impl Example {
     /// Returns `None` for a page that is converted without the model, because it has no text or too many blocks.
     pub fn new(page: &Page) -> Option<Example> {
         let reading = metadata::read(page);
-        let tree = BlockTree::build(page, reading.headline)?;
+        let tree = BlockTree::build(page, reading.headline, &find_records(page, &reading))?;
         let words = tree.block_words(page);
         Some(Example { words, features: features::describe(page, &tree, &reading), tree })
     }
@@ -48,10 +50,23 @@ pub fn words(text: &str) -> impl Iterator<Item = u64> {
     crate::text::words(text)
 }
 
-/// Describes the decision about each block, in the order of [`Example::words`].
-pub fn explain(page: &Page, model: &Model) -> Vec<Explanation> {
+/// What was decided about a page.
+pub struct PageExplanation {
+    /// The decision about each block, in the order of [`Example::words`].
+    pub blocks: Vec<Explanation>,
+    /// Whether the result reports that much text was left out.
+    pub omits_text: bool,
+    /// Whether the page was recognised as documentation.
+    pub is_documentation: bool,
+}
+
+/// Describes how the main content of a page is chosen with the given model.
+pub fn explain(page: &Page, model: &Model) -> PageExplanation {
     let reading = metadata::read(page);
-    explain::explain(page, &reading, model, &content::choose(page, &reading, &[], Some(model)))
+    let records = find_records(page, &reading);
+    let choice = content::choose(page, &reading, &[], &records, Some(model));
+    let blocks = explain::explain(page, &reading, &records, model, &choice.keep);
+    PageExplanation { blocks, omits_text: choice.omits_text, is_documentation: records.is_documentation }
 }
 
 /// Converts a page with the given model instead of the built-in one.

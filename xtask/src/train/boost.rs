@@ -3,6 +3,7 @@
 use hermes_markdown::training::{Forest, TREE_DEPTH, Tree, probability};
 
 use super::random::Random;
+use super::samples::Samples;
 
 const BINS: usize = 32;
 const LEAVES: usize = 1 << TREE_DEPTH;
@@ -13,29 +14,6 @@ const MIN_HESSIAN: f32 = 0.3;
 const COLUMN_SHARE: f32 = 0.3;
 const PAGE_SHARE: f32 = 0.6;
 
-#[derive(Default)]
-pub struct Samples {
-    width: usize,
-    values: Vec<f32>,
-    labels: Vec<f32>,
-    weights: Vec<f32>,
-    /// Where each page's samples end.
-    page_ends: Vec<usize>,
-}
-
-impl Samples {
-    pub fn push(&mut self, row: &[f32], label: f32, weight: f32) {
-        self.width = row.len();
-        self.values.extend(row);
-        self.labels.push(label);
-        self.weights.push(weight);
-    }
-
-    pub fn end_page(&mut self) {
-        self.page_ends.push(self.labels.len());
-    }
-}
-
 /// The samples with each value replaced by the number of its column's edges that it is above.
 struct Binned {
     edges: Vec<Vec<f32>>,
@@ -45,7 +23,7 @@ struct Binned {
 impl Binned {
     fn new(samples: &Samples) -> Binned {
         let edges = |column: usize| {
-            let mut values: Vec<f32> = samples.values[column..].iter().step_by(samples.width * 7).copied().collect();
+            let mut values = samples.sample_of_column(column);
             values.sort_by(f32::total_cmp);
             let mut edges: Vec<f32> = (1..BINS).map(|bin| values[bin * values.len() / BINS]).collect();
             edges.dedup();
@@ -171,21 +149,10 @@ fn best_split(histogram: &[Gradient; BINS]) -> Option<(f32, u8)> {
 
 #[cfg(test)]
 mod tests {
-    use hermes_markdown::training::Matrix;
-
-    use super::*;
+    use super::super::samples::assert_learns_a_rectangle;
 
     #[test]
-    fn a_trained_forest_separates_the_classes_when_the_product_evaluates_it() {
-        let (mut samples, mut random) = (Samples::default(), Random::default());
-        for _ in 0..2000 {
-            let row = [random.fraction(), random.fraction(), random.fraction()];
-            samples.push(&row, f32::from(u8::from(row[0] > 0.3 && row[2] < 0.6)), 1.0);
-            samples.end_page();
-        }
-        let rows =
-            Matrix { names: vec![("test", "column"); 3], values: vec![0.9, 0.5, 0.1, 0.1, 0.5, 0.1, 0.9, 0.5, 0.9] };
-        let logits = learn(&samples, 100, 0.3).score(&rows);
-        assert!(logits[0] > 2.0 && logits[1] < -2.0 && logits[2] < -2.0, "{logits:?}");
+    fn a_trained_forest_separates_the_classes_when_the_converter_evaluates_it() {
+        assert_learns_a_rectangle(|samples, input| super::learn(samples, 100, 0.3).score(input));
     }
 }

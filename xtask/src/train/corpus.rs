@@ -20,7 +20,7 @@ pub struct CorpusPage {
     pub page: Page,
     /// The words of the labelled content.
     pub truth: Vec<u64>,
-    /// The words of each snippet that must be kept.
+    /// The words of each snippet that must be kept, in a corpus that labels snippets instead of the whole content.
     pub snippets: Vec<Vec<u64>>,
 }
 
@@ -29,7 +29,12 @@ pub fn read(folder: &Path) -> Result<Vec<CorpusPage>> {
     let entries = fs::read_dir(&labels).with_context(|| format!("cannot list {}", labels.display()))?;
     let mut files: Vec<PathBuf> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     files.sort();
-    files.iter().map(|file| read_page(folder, file).with_context(|| format!("cannot use {}", file.display()))).collect()
+    let read = |file: &PathBuf| read_page(folder, file).with_context(|| format!("cannot use {}", file.display()));
+    let mut pages: Vec<CorpusPage> = files.iter().map(read).collect::<Result<_>>()?;
+    if pages.iter().any(|page| !page.truth.is_empty()) {
+        pages.iter_mut().for_each(|page| page.snippets.clear());
+    }
+    Ok(pages)
 }
 
 fn read_page(folder: &Path, file: &Path) -> Result<CorpusPage> {

@@ -28,6 +28,7 @@ pub struct Labelled<'a> {
 impl<'a> Labelled<'a> {
     /// Returns `None` if most of the labelled content is not in the page, as when it was saved before its scripts ran.
     pub fn new(source: &'a CorpusPage, corpus_weight: f32) -> Option<Self> {
+        source.truth.first()?;
         let example = Example::new(&source.page)?;
         let labels = labels::align(&example.words, &source.truth);
         let sizes = || example.words.iter().map(|words| words.len() as f32);

@@ -23,8 +23,8 @@ pub struct Score {
 impl Score {
     pub fn new(page: &CorpusPage, document: &Document) -> Score {
         let (text, headings) = rendered_words(&document.body);
-        if page.truth.is_empty() && !page.snippets.is_empty() {
-            // Such a corpus labels only snippets that must be kept, so only recall can be measured.
+        if !page.snippets.is_empty() {
+            // Snippets can measure only recall.
             let is_kept = |snippet: &&Vec<u64>| text.windows(snippet.len()).any(|window| window == *snippet);
             let recall = page.snippets.iter().filter(is_kept).count() as f64 / page.snippets.len() as f64;
             return Score { precision: f64::NAN, recall, f1: f64::NAN };

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::blocks::{self, Block, Counts, Kind, visible_texts};
 use super::names::{self, Regions};
+use super::records::{Record, Records};
 use crate::html::Page;
 use crate::html::dom::{NodeId, Tag};
 use crate::text::{self, mix};
@@ -16,6 +17,12 @@ pub(super) const MAX_BLOCKS: usize = 40_000;
 pub(super) const MAX_CARD_BLOCKS: usize = 10;
 /// The lexicon reads this many words of each block. More would make the model depend too much on the language.
 const FIRST_WORDS: usize = 10;
+/// The lexicon also reads the pairs among this many words, because one Chinese character says little by itself.
+const PAIRED_WORDS: usize = 6;
+/// This many words of each block are compared with the title and the description.
+const COMPARED_WORDS: usize = 24;
+const MIN_FEED_CARDS: usize = 4;
+const MAX_CARD_SIZE: u32 = 900;
 
 /// An element that holds at least one block. Parents come before their children, and the root is 0.
 pub(super) struct BlockParent {
@@ -54,15 +61,56 @@ pub struct BlockTree {
     pub(super) levels: Vec<Option<usize>>,
     /// The first block of the headline.
     pub(super) headline: Option<usize>,
+    /// The hashes of each block's first [`COMPARED_WORDS`] words, and where each block's words end.
+    words: (Vec<u64>, Vec<usize>),
+    /// The record that each block is in.
+    pub(super) records: Vec<Record>,
+    /// The blocks of each card, for each group of [`Records::cards`].
+    pub(super) cards: Vec<Vec<Range<usize>>>,
+    /// For each block, whether it is in a feed: a series of teasers for other pages.
+    pub(super) in_feed: Vec<bool>,
+    /// The first block after the comments.
+    pub(super) after_comments: Option<usize>,
     /// Running totals before each block, and after the last.
     totals: Vec<Counts>,
 }
 
 impl BlockTree {
     /// Returns `None` if the page has no text, or more than [`MAX_BLOCKS`] blocks.
-    pub(crate) fn build(page: &Page, headline: Option<NodeId>) -> Option<BlockTree> {
-        let blocks = blocks::split(page, headline, MAX_BLOCKS).filter(|blocks| !blocks.is_empty())?;
-        Some(BlockTree::new(page, blocks, headline))
+    pub(crate) fn build(page: &Page, headline: Option<NodeId>, records: &Records) -> Option<BlockTree> {
+        let blocks =
+            blocks::split(page, headline, &records.comments, MAX_BLOCKS).filter(|blocks| !blocks.is_empty())?;
+        let mut tree = BlockTree::new(page, blocks, headline);
+        tree.mark_records(page, records);
+        tree.mark_feeds();
+        Some(tree)
+    }
+
+    fn mark_records(&mut self, page: &Page, records: &Records) {
+        let first_from = |node: NodeId| self.blocks.partition_point(|block| block.first_text < node);
+        let blocks_in = |&node: &NodeId| first_from(node)..first_from(page.dom.end(node));
+        let cards = |group: &Vec<NodeId>| group.iter().map(blocks_in).filter(|card| !card.is_empty()).collect();
+        self.cards = records.cards.iter().map(cards).collect();
+        for (group, cards) in self.cards.iter().enumerate() {
+            cards.iter().for_each(|card| self.records[card.clone()].fill(Record::Card(group)));
+        }
+        for (nodes, record) in [(&records.post_containers, Record::PostFrame), (&records.posts, Record::PostBody)] {
+            nodes.iter().for_each(|node| self.records[blocks_in(node)].fill(record));
+        }
+        self.after_comments = records.comments.iter().copied().min().map(first_from);
+    }
+
+    fn mark_feeds(&mut self) {
+        let is_teaser = |element: &&BlockParent| {
+            let counts = self.counts(element.blocks.clone());
+            element.blocks.len() <= MAX_CARD_BLOCKS && (1..=2).contains(&counts.teasers) && counts.size < MAX_CARD_SIZE
+        };
+        let teasers: Vec<&BlockParent> = self.parents.iter().skip(1).filter(is_teaser).collect();
+        let mut held = vec![0; self.parents.len()];
+        teasers.iter().for_each(|teaser| held[teaser.parent] += 1);
+        for teaser in teasers.into_iter().filter(|teaser| held[teaser.parent] >= MIN_FEED_CARDS) {
+            self.in_feed[teaser.blocks.clone()].fill(true);
+        }
     }
 
     fn new(page: &Page, blocks: Vec<Block>, headline: Option<NodeId>) -> BlockTree {
@@ -106,10 +154,15 @@ impl BlockTree {
             *template_numbers.entry(mix(container.path, parents[container.parent].shape)).or_insert(next)
         });
         let templates = templates.collect();
+        let (mut words, mut word_ends) = (Vec::new(), Vec::with_capacity(blocks.len()));
         let first_words = blocks.iter().map(|block| {
-            let start = tokens.len();
-            let words = visible_texts(page, block).flat_map(text::words).take(FIRST_WORDS);
-            tokens.extend(words.map(|word| (word >> 16) as u32));
+            let (start, first) = (tokens.len(), words.len());
+            words.extend(visible_texts(page, block).flat_map(text::words).take(COMPARED_WORDS));
+            word_ends.push(words.len());
+            let pairs =
+                words[first..].windows(2).take(PAIRED_WORDS - 1).map(|pair| mix(pair[0].rotate_left(23), pair[1]));
+            tokens
+                .extend(words[first..].iter().copied().take(FIRST_WORDS).chain(pairs).map(|hash| (hash >> 16) as u32));
             start..tokens.len()
         });
         let first_words = first_words.collect();
@@ -133,6 +186,11 @@ impl BlockTree {
                 .map(|node| blocks.partition_point(|block| block.nodes.end <= node))
                 .filter(|&index| index < blocks.len()),
             headings: headings.collect(),
+            words: (words, word_ends),
+            records: vec![Record::None; blocks.len()],
+            cards: Vec::new(),
+            in_feed: vec![false; blocks.len()],
+            after_comments: None,
             blocks,
             parents,
             tokens,
@@ -167,6 +225,46 @@ impl BlockTree {
         let parent = self.parent_of[block];
         let first = if self.parents[parent].blocks.len() > 1 { parent } else { self.parents[parent].wider };
         std::iter::successors(Some(first), |&element| Some(self.parents[element].wider))
+    }
+
+    /// Returns the hashes of the block's first words.
+    pub(super) fn words(&self, block: usize) -> &[u64] {
+        let (words, ends) = &self.words;
+        &words[block.checked_sub(1).map_or(0, |previous| ends[previous])..ends[block]]
+    }
+
+    /// Returns, for each heading, the block at which the next heading of any level starts.
+    pub(super) fn section_ends(&self) -> Vec<usize> {
+        let mut ends = vec![self.blocks.len(); self.blocks.len()];
+        for (block, heading) in self.headings.iter().enumerate() {
+            heading.iter().for_each(|&heading| ends[heading] = block + 1);
+        }
+        ends
+    }
+
+    /// Returns the element and then its ancestors, up to and including the root.
+    pub(super) fn ancestors(&self, element: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(element), |&element| (element != 0).then(|| self.parents[element].parent))
+    }
+
+    /// Returns the regions that are opened between `group` and the block.
+    pub(super) fn regions_below(&self, block: usize, group: usize) -> Regions {
+        let path = self.ancestors(self.parent_of[block]).take_while(|&element| element > group);
+        path.map(|element| self.parents[element].own_regions).collect()
+    }
+
+    /// Returns whether the markup between `group` and the block marks the block as boilerplate.
+    pub(super) fn is_clutter(&self, block: usize, group: usize) -> bool {
+        self.regions_below(block, group).intersects(Regions::AROUND_CONTENT | Regions::FORM | Regions::NAMED_CLUTTER)
+    }
+
+    /// Returns the innermost element that holds nine tenths of the total of `weight`, or the root if the total is zero.
+    pub(super) fn holder_of_most(&self, weight: impl Fn(usize) -> u32) -> usize {
+        let mut before = vec![0];
+        (0..self.blocks.len()).for_each(|block| before.push(before[block] + u64::from(weight(block))));
+        let total = before[self.blocks.len()];
+        let held = |element: &BlockParent| before[element.blocks.end] - before[element.blocks.start];
+        self.parents.iter().rposition(|element| total > 0 && 10 * held(element) >= 9 * total).unwrap_or(0)
     }
 
     /// Returns the innermost group that holds both blocks.

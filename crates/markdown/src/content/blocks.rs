@@ -18,6 +18,10 @@ pub(super) struct Counts {
     pub(super) size: u32,
     /// The size of the text inside links.
     pub(super) linked: u32,
+    /// The size of the text inside links to a place on the same page.
+    pub(super) linked_in_page: u32,
+    /// The size of the text inside links to other sites.
+    pub(super) linked_off_site: u32,
     pub(super) sentence_ends: u32,
     pub(super) digits: u32,
     pub(super) prices: u32,
@@ -34,6 +38,8 @@ impl Counts {
         Counts {
             size: operation(self.size, other.size),
             linked: operation(self.linked, other.linked),
+            linked_in_page: operation(self.linked_in_page, other.linked_in_page),
+            linked_off_site: operation(self.linked_off_site, other.linked_off_site),
             sentence_ends: operation(self.sentence_ends, other.sentence_ends),
             digits: operation(self.digits, other.digits),
             prices: operation(self.prices, other.prices),
@@ -77,9 +83,12 @@ pub(super) struct Block {
     /// The innermost block-level element around it.
     pub(super) container: NodeId,
     pub(super) kind: Kind,
+    /// Whether it is the caption or the credit of a photograph. The caption of a numbered figure does not count.
+    pub(super) is_caption: bool,
     pub(super) counts: Counts,
     pub(super) links: u32,
     pub(super) bold: u32,
+    pub(super) italic: u32,
     pub(super) in_controls: u32,
     pub(super) capitals: u32,
     pub(super) commas: u32,
@@ -138,6 +147,11 @@ impl Block {
         self.counts.linked as f32 / self.counts.size.max(1) as f32
     }
 
+    /// Returns the size of the text that a reader would call text: sentences, code and tables, without their links.
+    pub(super) fn text_size(&self) -> u32 {
+        if self.kind == Kind::Text { self.counts.prose } else { self.counts.size - self.counts.linked }
+    }
+
     pub(super) fn ends_sentence(&self) -> bool {
         is_sentence_end(self.last) || matches!(self.last, '”' | '"' | '“' | '»' | '」')
     }
@@ -171,17 +185,45 @@ fn has_amount(page: &Page, block: &Block) -> bool {
     false
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum LinkTarget {
+    SamePage,
+    SameSite,
+    OtherSite,
+}
+
+impl LinkTarget {
+    /// Classifies a link without resolving it, which would take longer than all the other features of its block.
+    fn of(page: &Page, href: &str) -> LinkTarget {
+        let host = page.url.as_ref().and_then(|url| url.host_str()).map(|host| host.trim_start_matches("www."));
+        let absolute = ["https://", "http://", "//"].into_iter().find_map(|prefix| href.strip_prefix(prefix));
+        match absolute.zip(host) {
+            _ if href.len() > 1 && href.starts_with('#') => LinkTarget::SamePage,
+            Some((rest, host)) if !rest.trim_start_matches("www.").starts_with(host) => LinkTarget::OtherSite,
+            _ => LinkTarget::SameSite,
+        }
+    }
+}
+
 /// Returns the blocks that have text, in order, or `None` if there are more than `max_blocks`.
 ///
 /// A dialog is skipped unless it holds the headline, because it may hold terms of service that are much longer than
-/// the page.
-pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) -> Option<Vec<Block>> {
+/// the page. The nodes in `skipped` are always skipped.
+pub(super) fn split(
+    page: &Page,
+    headline: Option<NodeId>,
+    skipped: &[NodeId],
+    max_blocks: usize,
+) -> Option<Vec<Block>> {
     let dom = &page.dom;
     let mut blocks = Vec::new();
     let mut block = Block::default();
     let mut containers: Vec<NodeId> = Vec::new();
     // The ends of the enclosing link, bold text, form control, and table or code block.
     let (mut link_end, mut bold_end, mut control_end, mut whole_end) = (0, 0, 0, 0);
+    let (mut italic_end, mut target) = (0, LinkTarget::SameSite);
+    let mut skipped = skipped.to_vec();
+    skipped.sort_unstable_by(|a, b| b.cmp(a));
     let mut node = 0;
     while node <= dom.len() {
         while let Some(container) = containers.pop_if(|&mut container| dom.end(container) <= node) {
@@ -191,6 +233,20 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
             break;
         }
         let tag = dom.tag(node);
+        while skipped.pop_if(|&mut start| start < node).is_some() {}
+        let is_dialog = || {
+            tag.is_block()
+                && node >= whole_end
+                && !page.is_hidden(node)
+                && semantic_region(dom, node) == Regions::DIALOG
+                && headline.is_none_or(|headline| !dom.subtree(node).contains(&headline))
+        };
+        if skipped.last() == Some(&node) || is_dialog() {
+            finish(page, &mut block, &mut blocks, containers.last().copied().unwrap_or(0), node);
+            node = dom.end(node);
+            block.nodes.start = node;
+            continue;
+        }
         if (tag == Tag::Script || !page.is_hidden(node))
             && !page.is_hidden(dom.parent(node))
             && math::may_be_formula(dom, node)
@@ -207,18 +263,23 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
             }
             Tag::Text => {
                 let size = block.add_text(node, dom.text(node));
-                block.counts.linked += if node < link_end { size } else { 0 };
+                let linked = if node < link_end { size } else { 0 };
+                block.counts.linked += linked;
+                block.counts.linked_in_page += if target == LinkTarget::SamePage { linked } else { 0 };
+                block.counts.linked_off_site += if target == LinkTarget::OtherSite { linked } else { 0 };
+                block.italic += if node < italic_end { size } else { 0 };
                 block.bold += if node < bold_end { size } else { 0 };
                 block.in_controls += if node < control_end { size } else { 0 };
             }
-            Tag::A if dom.attr(node, "href").is_some() => {
+            Tag::A if let Some(href) = dom.attr(node, "href") => {
+                target = LinkTarget::of(page, href);
                 // A heading's link to itself does not count as linked text.
-                let is_permalink =
-                    containers.last().is_some_and(|&container| dom.tag(container).heading_level().is_some())
-                        && dom.attr(node, "href").is_some_and(|href| href.len() > 1 && href.starts_with('#'));
+                let is_permalink = target == LinkTarget::SamePage
+                    && containers.last().is_some_and(|&container| dom.tag(container).heading_level().is_some());
                 link_end = if is_permalink { link_end } else { dom.end(node) };
                 block.links += 1;
             }
+            Tag::I | Tag::Em | Tag::Small => italic_end = italic_end.max(dom.end(node)),
             Tag::B | Tag::Strong => bold_end = bold_end.max(dom.end(node)),
             Tag::Button | Tag::Select | Tag::Label | Tag::Textarea | Tag::Input => {
                 control_end = control_end.max(dom.end(node));
@@ -227,15 +288,6 @@ pub(super) fn split(page: &Page, headline: Option<NodeId>, max_blocks: usize) ->
             Tag::Img => block.counts.images += 1,
             Tag::Br => block.breaks += 1,
             _ if node < whole_end => {}
-            _ if tag.is_block()
-                && semantic_region(dom, node) == Regions::DIALOG
-                && headline.is_none_or(|headline| !dom.subtree(node).contains(&headline)) =>
-            {
-                finish(page, &mut block, &mut blocks, containers.last().copied().unwrap_or(0), node);
-                node = dom.end(node);
-                block.nodes.start = node;
-                continue;
-            }
             _ => {
                 let kind = match tag {
                     _ if code::is_code_block(page, node) => Kind::Code,
@@ -270,6 +322,17 @@ fn finish(page: &Page, block: &mut Block, blocks: &mut Vec<Block>, container: No
     if done.counts.prices == 0 && done.counts.digits > 0 && done.counts.size < 60 {
         done.counts.prices = u32::from(has_amount(page, &done));
     }
+    let is_caption = |node: NodeId| dom.tag(node) == Tag::Figcaption || dom.class(node).contains("aption");
+    let has_number = || {
+        visible_texts(page, &done)
+            .flat_map(str::chars)
+            .skip_while(|c| c.is_whitespace())
+            .take(9)
+            .any(|c| c.is_ascii_digit())
+    };
+    done.is_caption = done.kind == Kind::Text
+        && [done.element, container, dom.parent(container)].into_iter().any(is_caption)
+        && !has_number();
     let plain = done.counts.size - done.counts.linked;
     let is_prose = plain >= 40 && done.link_share() < 0.5 && done.counts.sentence_ends + done.commas > 0;
     done.counts.prose = if is_prose || plain >= 150 { plain } else { 0 };

@@ -60,7 +60,31 @@ pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; 
         let heading = if is_part && tree.levels[held.start].is_some() { scores[held.start][2] } else { 9.0 };
         lowest.push([outer[0].min(heading), outer[1].min(if is_part { near.mean(held.clone()) } else { 9.0 })]);
     }
+    // The lowest score of the headings that each block is under, and of all headings since the headline.
+    let mut open: Vec<(usize, f32)> = Vec::new();
+    let mut since_headline = 9.0_f32;
+    let mut heading_scores = |block: usize| {
+        if Some(block) == tree.headline {
+            (open, since_headline) = (Vec::new(), 9.0);
+        } else if let Some(level) = tree.levels[block] {
+            open.retain(|&(outer, _)| outer < level);
+            open.push((level, scores[block][2].min(open.last().map_or(9.0, |outer| outer.1))));
+            since_headline = since_headline.min(scores[block][2]);
+        }
+        [
+            ("lowest_open_heading", open.last().map_or(9.0, |heading| heading.1)),
+            ("lowest_heading_so_far", since_headline),
+        ]
+    };
     Matrix::build(count, |block, row| {
+        row.add("lexicon", heading_scores(block));
+        row.add(
+            "lexicon",
+            [
+                ("words_before", words.mean(block.saturating_sub(2)..block)),
+                ("words_after", words.mean(block + 1..block + 3)),
+            ],
+        );
         let (own, [heading, names]) = (scores[block], lowest[tree.parent_of[block]]);
         row.add("lexicon", [("lowest_group_heading", heading), ("lowest_group_names", names)]);
         row.copy(features, block);
@@ -99,19 +123,46 @@ pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[
     // The expected size of the page's content.
     let expected = means.sum(0..count).max(1.0);
     let mut templates = vec![(0.0, 0.0); count];
-    let mut section_ends = vec![count; count];
+    let section_ends = tree.section_ends();
     for (index, block) in tree.blocks.iter().enumerate() {
         let (size, template) = (block.counts.size as f32, &mut templates[tree.templates[index]]);
         *template = (template.0 + size, template.1 + size * probabilities[index]);
-        if let Some(heading) = tree.headings[index] {
-            section_ends[heading] = index + 1;
-        }
     }
     let is_confident = |&block: &usize| probabilities[block] > 0.7 && tree.blocks[block].counts.size > 30;
     let confident: Vec<usize> = (0..count).filter(is_confident).collect();
     let confidence = Means::new(tree, probabilities.iter().map(|p| p * p)).sum(0..count) / expected;
+    // The element and the run of blocks that would be the best choice if each had to be kept whole.
+    let gain = |blocks: Range<usize>| {
+        let (size, content) = means.sums(blocks);
+        content - 0.4 * size
+    };
+    let gains: Vec<f32> = tree.parents.iter().map(|element| gain(element.blocks.clone())).collect();
+    let best = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
+    let (mut start, mut run) = (0, (0.0, 0..0));
+    for end in 1..=count {
+        match gain(start..end) {
+            ..0.0 => start = end,
+            sum if sum > run.0 => run = (sum, start..end),
+            _ => {}
+        }
+    }
+    let ranges = [("best_element", tree.parents[best].blocks.clone()), ("best_run", run.1)];
+    let best_template = (0..count).max_by(|&a, &b| f32::total_cmp(&templates[a].1, &templates[b].1)).unwrap_or(0);
+    let in_best_template = |block: &usize| tree.templates[*block] == best_template;
+    let span =
+        (0..count).find(in_best_template).unwrap_or(0)..(0..count).rfind(in_best_template).map_or(0, |last| last + 1);
     Matrix::build(count, |block, row| {
         row.copy(first_input, block);
+        for (name, range) in ranges.iter().cloned().chain([("best_template", span.clone())]) {
+            row.add(
+                name,
+                [
+                    ("blocks_before", range.start.saturating_sub(block) as f32),
+                    ("blocks_after", (block + 1).saturating_sub(range.end) as f32),
+                    ("content_share", means.sum(range) / expected),
+                ],
+            );
+        }
         row.add(
             "first_pass",
             [

@@ -3,6 +3,7 @@
 use super::block_tree::BlockTree;
 use super::blocks::visible_texts;
 use super::model::Model;
+use super::records::Records;
 use super::scoring;
 use crate::html::Page;
 use crate::metadata::Reading;
@@ -17,6 +18,8 @@ pub struct Explanation {
     pub probability: f32,
     /// Whether the block was kept.
     pub is_kept: bool,
+    /// The kind of record that the block is in.
+    pub record: String,
     /// The tag and class of the block's element and of its groups, from the innermost outwards.
     pub path: String,
     /// The start of the block's text.
@@ -24,8 +27,14 @@ pub struct Explanation {
 }
 
 /// `keep` is the selection of nodes that was made with `model`.
-pub(crate) fn explain(page: &Page, reading: &Reading, model: &Model, keep: &[bool]) -> Vec<Explanation> {
-    let Some(tree) = BlockTree::build(page, reading.headline) else { return Vec::new() };
+pub(crate) fn explain(
+    page: &Page,
+    reading: &Reading,
+    records: &Records,
+    model: &Model,
+    keep: &[bool],
+) -> Vec<Explanation> {
+    let Some(tree) = BlockTree::build(page, reading.headline, records) else { return Vec::new() };
     let name = |node| format!("{}.{}", page.dom.name(node), squeeze(page.dom.class(node), MAX_CLASS_BYTES));
     let explanation = |(index, probability): (usize, f32)| {
         let block = &tree.blocks[index];
@@ -33,6 +42,7 @@ pub(crate) fn explain(page: &Page, reading: &Reading, model: &Model, keep: &[boo
         Explanation {
             probability,
             is_kept: keep[block.first_text],
+            record: format!("{:?}", tree.records[index]),
             path: [block.container].into_iter().chain(groups).map(name).collect::<Vec<_>>().join(" < "),
             text: squeeze(&visible_texts(page, block).collect::<String>(), MAX_TEXT_BYTES),
         }

@@ -3,21 +3,25 @@
 //! No feature may depend on scripts or on the host. Many training pages were saved without their scripts, and what the
 //! model learns about one host does not help on another. Run `cargo xtask train` after any change here.
 
+use std::ops::Range;
+
+use bitflags::Flags;
 use foldhash::{HashMap, HashSet};
 
 use super::block_tree::BlockTree;
-use super::blocks::{Counts, Kind, visible_texts};
+use super::blocks::{Counts, Kind};
 use super::landmarks::Landmarks;
 use super::matrix::{Matrix, Row, flag, share};
 use super::names::Regions;
+use super::records::Record;
 use crate::html::Page;
 use crate::html::dom::Tag;
 use crate::html::visibility::Visibility;
 use crate::metadata::Reading;
 use crate::text::{mentions, words};
 
-/// The number of a block's words that are compared with the title and the description.
-const COMPARED_WORDS: usize = 24;
+/// The regions after this many are used only by the rules.
+const MODEL_REGIONS: usize = 32;
 
 pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matrix {
     let BlockTree { blocks, parents, .. } = tree;
@@ -25,7 +29,7 @@ pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matr
     let containers = Containers::score(tree);
     let repeated = repeated_siblings(tree);
     let whole_page = Matrix::build(1, |_, row| describe_page(page, tree, reading, &containers, row));
-    let overlaps = overlaps(page, tree, reading);
+    let overlaps = overlaps(tree, reading);
     let landmarks = Landmarks::find(tree, |block| overlaps[block].description);
     let mut templates = vec![(0, Counts::default()); blocks.len()];
     // The number of blocks with each text, and the first of them.
@@ -35,6 +39,11 @@ pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matr
         (*count, *sum) = (*count + 1, *sum + block.counts);
         copies.entry(block.fingerprint).or_insert((0, index)).0 += 1;
     }
+
+    let section_ends = tree.section_ends();
+    let total =
+        |cards: &[Range<usize>]| cards.iter().fold(Counts::default(), |sum, card| sum + tree.counts(card.clone()));
+    let card_groups: Vec<(u32, Counts)> = tree.cards.iter().map(|cards| (cards.len() as u32, total(cards))).collect();
 
     Matrix::build(blocks.len(), |index, row| {
         describe_block(page, tree, index, row);
@@ -102,6 +111,30 @@ pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matr
                 ("prose_share", share(template.prose, all.prose)),
             ],
         );
+        let (count, cards) = match tree.records[index] {
+            Record::Card(group) => card_groups[group],
+            _ => Default::default(),
+        };
+        row.add(
+            "cards",
+            [
+                ("count", count as f32),
+                ("page_share", share(cards.size, all.size)),
+                ("prices", share(cards.prices, count)),
+            ],
+        );
+        let section = tree.headings[index].map_or(0..0, |heading| heading..section_ends[heading]);
+        let counts = tree.counts(section.clone());
+        row.add(
+            "section",
+            [
+                ("level", tree.headings[index].and_then(|heading| tree.levels[heading]).unwrap_or(0) as f32),
+                ("prose", counts.prose as f32),
+                ("link_share", share(counts.linked, counts.size)),
+                ("heading_link_share", tree.headings[index].map_or(0.0, |heading| blocks[heading].link_share())),
+                ("heading_words_in_title", tree.headings[index].map_or(0.0, |heading| overlaps[heading].title)),
+            ],
+        );
         containers.describe(tree, index, row);
         row.copy(&whole_page, 0);
     })
@@ -119,6 +152,17 @@ fn describe_block(page: &Page, tree: &BlockTree, index: usize, row: &mut Row) {
             ("digits", share(own.digits, own.size)),
             ("commas", share(block.commas, own.size)),
             ("capitals", share(block.capitals, own.size)),
+            ("in_page_link_share", share(own.linked_in_page, own.size)),
+            ("off_site_link_share", share(own.linked_off_site, own.size)),
+            ("italic_share", share(block.italic, own.size)),
+            ("is_question", flag(matches!(block.last, '?' | '？'))),
+            ("is_caption", flag(block.is_caption)),
+            ("in_feed", flag(tree.in_feed[index])),
+            ("is_after_comments", tree.after_comments.map_or(0.0, |first| if index < first { -1.0 } else { 1.0 })),
+            (
+                "post_part",
+                flag(tree.records[index] == Record::PostBody) - flag(tree.records[index] == Record::PostFrame),
+            ),
             ("bold_share", share(block.bold, own.size)),
             ("control_share", share(block.in_controls, own.size)),
             ("size", own.size as f32),
@@ -139,9 +183,10 @@ fn describe_block(page: &Page, tree: &BlockTree, index: usize, row: &mut Row) {
             ("is_folded", flag(page.visibility[block.element].contains(Visibility::COLLAPSED))),
         ],
     );
-    for (name, region) in Regions::all().iter_names() {
-        row.add("region", [(name, flag(parent.regions.contains(region)))]);
-    }
+    let regions: [_; MODEL_REGIONS] = std::array::from_fn(|bit| {
+        (Regions::FLAGS[bit].name(), flag(parent.regions.intersects(*Regions::FLAGS[bit].value())))
+    });
+    row.add("region", regions);
 }
 
 /// The shares of a block's first words that are also in the page's title and in its description.
@@ -150,19 +195,19 @@ struct Overlap {
     description: f32,
 }
 
-fn overlaps(page: &Page, tree: &BlockTree, reading: &Reading) -> Vec<Overlap> {
+fn overlaps(tree: &BlockTree, reading: &Reading) -> Vec<Overlap> {
     let vocabulary = |text: &Option<String>| words(text.as_deref().unwrap_or("")).collect::<HashSet<u64>>();
     let (title, description) = (vocabulary(&reading.metadata.title), vocabulary(&reading.metadata.description));
     let overlap = |block| {
         let (mut count, mut in_title, mut in_description) = (0, 0, 0);
-        for word in visible_texts(page, block).flat_map(words).take(COMPARED_WORDS) {
+        for word in tree.words(block) {
             count += 1;
-            in_title += u32::from(title.contains(&word));
-            in_description += u32::from(description.contains(&word));
+            in_title += u32::from(title.contains(word));
+            in_description += u32::from(description.contains(word));
         }
         Overlap { title: share(in_title, count), description: share(in_description, count) }
     };
-    tree.blocks.iter().map(overlap).collect()
+    (0..tree.blocks.len()).map(overlap).collect()
 }
 
 /// Describes the sets of siblings with the same tag and class that an element is in. Posts and cards form such sets.
@@ -271,11 +316,17 @@ impl Containers {
 fn describe_page(page: &Page, tree: &BlockTree, reading: &Reading, containers: &Containers, row: &mut Row) {
     let all = tree.counts(0..tree.blocks.len());
     let best = tree.counts(tree.parents[containers.best].blocks.clone());
-    let share_in = |region: Regions| {
-        let inside = tree.blocks.iter().enumerate().filter(|&(index, _)| tree.regions(index).contains(region));
-        share(inside.map(|(_, block)| block.counts.size).sum(), all.size)
+    let share_where = |test: &dyn Fn(usize) -> bool| {
+        share(
+            (0..tree.blocks.len()).filter(|&block| test(block)).map(|block| tree.blocks[block].counts.size).sum(),
+            all.size,
+        )
     };
+    let share_in = |region: Regions| share_where(&|block| tree.regions(block).contains(region));
+    let body = tree.parents.iter().take(3).find(|element| element.tag == Tag::Body);
+    let body_class = body.map_or("", |body| page.dom.class(body.node));
     let path = page.url.as_ref().map_or("", |url| url.path());
+    let slug = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");
     let is_product = reading.kind.contains("product") || mentions(path, &["/product", "/item", "/dp/", "/p/"]);
     let is_thread = mentions(path, &["forum", "thread", "topic", "question", "/t/", "discussion", "/comments/"]);
     row.add(
@@ -293,6 +344,16 @@ fn describe_page(page: &Page, tree: &BlockTree, reading: &Reading, containers: &
             ("share_in_named_comment", share_in(Regions::NAMED_COMMENT)),
             ("share_in_named_post", share_in(Regions::NAMED_POST)),
             ("share_in_named_product", share_in(Regions::NAMED_PRODUCT)),
+            ("share_in_feeds", share_where(&|block| tree.in_feed[block])),
+            ("share_in_posts", share_where(&|block| tree.records[block] == Record::PostBody)),
+            ("slug_words", slug.split(['-', '_']).filter(|word| !word.is_empty()).count() as f32),
+            ("body_class_is_single", flag(mentions(body_class, &["single", "article", "post-template", "detail"]))),
+            (
+                "body_class_is_list",
+                flag(mentions(body_class, &["archive", "collection", "category", "search", "home", "index"])),
+            ),
+            ("prose_after_headline", tree.headline.map_or(-1.0, |at| tree.counts(at..at + 20).prose as f32)),
+            ("prices_after_headline", tree.headline.map_or(-1.0, |at| tree.counts(at..at + 20).prices as f32)),
             ("is_article", flag(reading.kind == "article")),
             ("is_product", flag(is_product)),
             ("is_thread", flag(is_thread)),

@@ -1,14 +1,16 @@
 //! The trained model and its file format.
 //!
-//! `model.bin` holds a format version (`u32`), a hash of the feature names (`u64`), the lexicon and the two forests.
-//! Each list starts with its length (`u32`), and all numbers are little-endian. A tree refers to a feature by its
+//! `model.bin` holds a format version (`u32`), a hash of the feature names (`u64`), the lexicon and the two stages.
+//! Each list starts with its length (`u32`), and all numbers are little-endian. A stage refers to a feature by its
 //! column, so a model that was trained on other features would give wrong scores without failing. The hash prevents that.
 
 use super::forest::{Forest, Tree};
 use super::lexicon::Lexicon;
+use super::matrix::Matrix;
+use super::network::{Input, Network};
 
 /// Increase this when the layout of the file changes.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// Everything that training produces.
 #[derive(Clone, Debug, Default)]
@@ -16,9 +18,26 @@ pub struct Model {
     /// Scores class names and words.
     pub lexicon: Lexicon,
     /// Scores each block from its features.
-    pub first: Forest,
-    /// Scores each block again, using the first forest's scores for the rest of the page.
-    pub second: Forest,
+    pub first: Stage,
+    /// Scores each block again, using the first stage's scores for the rest of the page.
+    pub second: Stage,
+}
+
+/// A forest and a network that are trained on the same input. They make different mistakes, so their mean is better
+/// than either.
+#[derive(Clone, Debug, Default)]
+pub struct Stage {
+    /// The boosted trees.
+    pub forest: Forest,
+    /// The neural network.
+    pub network: Network,
+}
+
+impl Stage {
+    /// Returns the logit of each row.
+    pub fn score(&self, input: &Matrix) -> Vec<f32> {
+        self.forest.score(input).into_iter().zip(self.network.score(input)).map(|(a, b)| f32::midpoint(a, b)).collect()
+    }
 }
 
 /// The reason why a model file cannot be used.
@@ -44,12 +63,16 @@ impl Model {
             bytes.extend(token.to_le_bytes());
             bytes.extend(weights.iter().flat_map(|weight| weight.to_le_bytes()));
         }
-        for Forest(trees) in [&self.first, &self.second] {
+        for Stage { forest: Forest(trees), network } in [&self.first, &self.second] {
             bytes.extend((trees.len() as u32).to_le_bytes());
             for tree in trees {
                 bytes.extend(tree.columns);
                 bytes.extend(tree.thresholds.iter().chain(&tree.leaves).flat_map(|value| value.to_le_bytes()));
             }
+            bytes.extend((network.inputs.len() as u32).to_le_bytes());
+            let inputs = network.inputs.iter().flat_map(|input| [&input.scale].into_iter().chain(&input.weights));
+            let values = inputs.chain(&network.biases).chain(&network.outputs).chain([&network.output_bias]);
+            bytes.extend(values.flat_map(|value| value.to_le_bytes()));
         }
         bytes
     }
@@ -66,7 +89,7 @@ impl Model {
             return Err(ModelError::Features { found, expected: feature_hash });
         }
         let lexicon = Lexicon(reader.list(|reader| Ok((reader.number()?, reader.floats()?)))?);
-        let model = Model { lexicon, first: reader.forest()?, second: reader.forest()? };
+        let model = Model { lexicon, first: reader.stage()?, second: reader.stage()? };
         if reader.0.is_empty() { Ok(model) } else { Err(ModelError::Length) }
     }
 }
@@ -97,11 +120,17 @@ impl Reader<'_> {
         (0..self.number()?).map(|_| item(self)).collect()
     }
 
-    fn forest(&mut self) -> Result<Forest, ModelError> {
-        self.list(|reader| {
+    fn float(&mut self) -> Result<f32, ModelError> {
+        self.bytes().map(f32::from_le_bytes)
+    }
+
+    fn stage(&mut self) -> Result<Stage, ModelError> {
+        let trees = self.list(|reader| {
             Ok(Tree { columns: reader.bytes()?, thresholds: reader.floats()?, leaves: reader.floats()? })
-        })
-        .map(Forest)
+        })?;
+        let inputs = self.list(|reader| Ok(Input { scale: reader.float()?, weights: reader.floats()? }))?;
+        let network = Network { inputs, biases: self.floats()?, outputs: self.floats()?, output_bias: self.float()? };
+        Ok(Stage { forest: Forest(trees), network })
     }
 }
 

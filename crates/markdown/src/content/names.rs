@@ -11,7 +11,7 @@ bitflags! {
     /// Regions of a page that most sites mark in the same way: by a tag or role, or by a word in a class or id
     /// (`NAMED_*`). An element is also in the regions of its ancestors.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Regions: u32 {
+    pub(super) struct Regions: u64 {
         const MAIN = 1;
         const ARTICLE = 1 << 1;
         const NAV = 1 << 2;
@@ -40,12 +40,29 @@ bitflags! {
         const NAMED_FILTER = 1 << 25;
         const NAMED_POST = 1 << 26;
         const NAMED_DETAILS = 1 << 27;
-
-        const AROUND_CONTENT = Self::NAV.bits() | Self::FOOTER.bits() | Self::ASIDE.bits() | Self::DIALOG.bits();
-        const NAMED_CLUTTER = Self::NAMED_NAV.bits() | Self::NAMED_FOOTER.bits() | Self::NAMED_SIDEBAR.bits()
-            | Self::NAMED_COMMENT.bits() | Self::NAMED_RELATED.bits() | Self::NAMED_PROMOTION.bits()
-            | Self::NAMED_POPUP.bits() | Self::NAMED_BYLINE.bits() | Self::NAMED_HIDDEN.bits();
+        const NAMED_CAPTION = 1 << 28;
+        const NAMED_DESCRIPTION = 1 << 29;
+        const NAMED_VARIANT = 1 << 30;
+        const NAMED_PURCHASE = 1 << 31;
+        const NAMED_INGREDIENTS = 1 << 32;
+        const NAMED_STEPS = 1 << 33;
+        const NAMED_FEEDBACK = 1 << 34;
+        const NAMED_STOCK = 1 << 35;
     }
+}
+
+impl Regions {
+    pub(super) const AROUND_CONTENT: Regions = Self::NAV.union(Self::FOOTER).union(Self::ASIDE).union(Self::DIALOG);
+    pub(super) const NAMED_CLUTTER: Regions = Self::NAMED_NAV
+        .union(Self::NAMED_FOOTER)
+        .union(Self::NAMED_SIDEBAR)
+        .union(Self::NAMED_COMMENT)
+        .union(Self::NAMED_RELATED)
+        .union(Self::NAMED_PROMOTION)
+        .union(Self::NAMED_POPUP)
+        .union(Self::NAMED_BYLINE)
+        .union(Self::NAMED_HIDDEN)
+        .union(Self::NAMED_FEEDBACK);
 }
 
 /// Returns the region that the element's tag or ARIA role opens.
@@ -74,12 +91,14 @@ fn region_of(tag: Tag, role: Option<&str>) -> Regions {
 fn named(previous: &[u8], word: &[u8]) -> Regions {
     match word {
         b"nav" | b"navbar" | b"navigation" | b"menu" | b"breadcrumb" | b"breadcrumbs" | b"crumb" | b"pagination"
-        | b"pager" | b"toc" => Regions::NAMED_NAV,
-        b"footer" | b"foot" | b"copyright" => Regions::NAMED_FOOTER,
+        | b"pager" | b"toc" | b"navheader" | b"navfooter" | b"subnav" | b"megamenu" => Regions::NAMED_NAV,
+        b"footer" | b"foot" | b"ft" | b"copyright" => Regions::NAMED_FOOTER,
         b"sidebar" | b"side" | b"aside" | b"rail" => Regions::NAMED_SIDEBAR,
         b"comment" | b"comments" | b"commentlist" | b"respond" | b"disqus" => Regions::NAMED_COMMENT,
         b"related" | b"recommend" | b"recommended" | b"recommendations" | b"popular" | b"trending" | b"recent"
-        | b"hot" | b"similar" | b"upsell" => Regions::NAMED_RELATED,
+        | b"hot" | b"similar" | b"upsell" | b"upsells" | b"crosssell" | b"recommendation" | b"recently" => {
+            Regions::NAMED_RELATED
+        }
         b"share" | b"sharing" | b"social" | b"newsletter" | b"subscribe" | b"promo" | b"ad" | b"ads" | b"advert"
         | b"advertisement" | b"cta" | b"signup" | b"sponsor" => Regions::NAMED_PROMOTION,
         b"cookie" | b"cookies" | b"consent" | b"modal" | b"popup" | b"drawer" | b"gdpr" | b"login" | b"tooltip" => {
@@ -102,6 +121,17 @@ fn named(previous: &[u8], word: &[u8]) -> Regions {
         b"filter" | b"filters" | b"facet" | b"facets" | b"sort" => Regions::NAMED_FILTER,
         b"message" | b"reply" | b"answer" | b"thread" | b"topic" | b"forum" | b"postbody" => Regions::NAMED_POST,
         b"spec" | b"specs" | b"specification" | b"specifications" | b"attributes" => Regions::NAMED_DETAILS,
+        b"caption" | b"credit" | b"credits" | b"figcaption" => Regions::NAMED_CAPTION,
+        b"description" | b"desc" | b"overview" | b"features" => Regions::NAMED_DESCRIPTION,
+        b"variant" | b"variants" | b"variation" | b"variations" | b"swatch" | b"swatches" => Regions::NAMED_VARIANT,
+        b"cart" | b"basket" | b"shipping" | b"delivery" | b"returns" | b"payment" | b"pickup" | b"wishlist"
+        | b"quantity" | b"financing" => Regions::NAMED_PURCHASE,
+        b"ingredient" | b"ingredients" => Regions::NAMED_INGREDIENTS,
+        b"instruction" | b"instructions" | b"directions" | b"step" | b"steps" | b"preparation" | b"method" => {
+            Regions::NAMED_STEPS
+        }
+        b"stock" | b"instock" | b"outofstock" | b"availability" => Regions::NAMED_STOCK,
+        b"feedback" | b"helpful" => Regions::NAMED_FEEDBACK,
         _ => Regions::empty(),
     }
 }

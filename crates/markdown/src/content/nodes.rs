@@ -19,7 +19,8 @@ pub(super) fn all_but_navigation(dom: &Dom) -> Vec<bool> {
 }
 
 /// Selects the nodes of the kept blocks, and the images, horizontal rules and symbols that stand among them.
-pub(super) fn of_blocks(page: &Page, tree: &BlockTree, kept: &[bool]) -> Vec<bool> {
+/// With `keeps_gaps`, everything between two adjacent kept blocks is selected, except dialogs.
+pub(super) fn of_blocks(page: &Page, tree: &BlockTree, kept: &[bool], keeps_gaps: bool) -> Vec<bool> {
     let dom = &page.dom;
     let mut keep = vec![false; dom.len()];
     let blocks = &tree.blocks;
@@ -34,6 +35,14 @@ pub(super) fn of_blocks(page: &Page, tree: &BlockTree, kept: &[bool]) -> Vec<boo
         }
         let gap = before.map_or(0, |block| blocks[block].nodes.end)
             ..after.map_or(dom.len(), |block| blocks[block].nodes.start);
+        if keeps_gaps
+            && before.is_some_and(is_kept)
+            && after.is_some_and(is_kept)
+            && !gap.clone().any(|node| dom.tag(node).is_block() && semantic_region(dom, node) == Regions::DIALOG)
+        {
+            keep[gap].fill(true);
+            continue;
+        }
         for node in gap.filter(|&node| !page.is_hidden(node) || media::noscript_image(page, node).is_some()) {
             let is_content = match dom.tag(node) {
                 Tag::Img | Tag::Noscript | Tag::Video | Tag::Audio | Tag::Iframe | Tag::Input | Tag::Pre => true,

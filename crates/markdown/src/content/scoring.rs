@@ -30,7 +30,7 @@ fn second_input(page: &Page, tree: &BlockTree, reading: &Reading, model: &Model)
 pub fn feature_hash() -> u64 {
     // Every page has the same features, so the smallest page is enough to list them.
     let page = Page::parse_str("<p>Text", None).expect("the page is within the limits");
-    let tree = BlockTree::build(&page, None).expect("the page has a block");
+    let tree = BlockTree::build(&page, None, &Default::default()).expect("the page has a block");
     let names = second_input(&page, &tree, &metadata::read(&page), &Model::default()).names;
     let list: String = names.into_iter().flat_map(|(group, name)| [group, ".", name, "\n"]).collect();
     hash(list.as_bytes())
@@ -40,6 +40,6 @@ pub fn feature_hash() -> u64 {
 mod tests {
     #[test]
     fn the_built_in_model_was_trained_on_the_current_features() {
-        assert!(!super::BUILT_IN.second.0.is_empty());
+        assert!(!super::BUILT_IN.second.forest.0.is_empty());
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use crate::content;
-use crate::html::dom::{NodeId, Tag};
+use crate::html::dom::{Dom, NodeId, Tag};
 use crate::metadata::Reading;
 use crate::omitted::Kept;
 use crate::records::{self, Card, Discussion, Index, Post};
@@ -16,6 +16,7 @@ use crate::render::Role;
 pub(super) struct Records {
     pub(super) discussion: Discussion,
     cards: Vec<Vec<Card>>,
+    is_documentation: bool,
 }
 
 impl Records {
@@ -24,8 +25,26 @@ impl Records {
         let posts = discussion.posts.iter().flat_map(|post| post.rows(index.dom));
         let mut excluded: Vec<NodeId> = posts.chain(discussion.comment_sections.iter().copied()).collect();
         excluded.sort_unstable();
-        let cards = records::find_cards(index, &excluded, reading.kind == "article");
-        Records { discussion, cards }
+        // The entries of a reference repeat like cards, but each must keep its own paragraphs and code.
+        let is_documentation = content::is_documentation(index.page);
+        let cards = if is_documentation {
+            Vec::new()
+        } else {
+            records::find_cards(index, &excluded, reading.kind == "article")
+        };
+        Records { discussion, cards, is_documentation }
+    }
+
+    /// Returns what the choice of main content needs to know.
+    pub(super) fn for_content(&self, dom: &Dom) -> content::Records {
+        let posts = &self.discussion.posts;
+        content::Records {
+            posts: posts.iter().flat_map(|post| post.parts.iter().copied()).collect(),
+            post_containers: posts.iter().flat_map(|post| post.rows(dom)).collect(),
+            cards: self.cards.iter().map(|cards| cards.iter().map(|card| card.node).collect()).collect(),
+            comments: self.discussion.comment_sections.clone(),
+            is_documentation: self.is_documentation,
+        }
     }
 
     /// Whether a pager continues the page. One in the comments does not, and neither does one far below a long article.

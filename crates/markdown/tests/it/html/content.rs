@@ -1,3 +1,8 @@
+mod documentation;
+mod recipes;
+
+use hermes_markdown::OmittedKind;
+
 use super::main_content;
 
 const ENGLISH: &str = "The harbour office opens at dawn, when the first boats come in from the sound. Every crate is weighed twice, once on the quay and once in the cold store behind it.";
@@ -101,4 +106,55 @@ fn the_declared_price_stays_wherever_the_page_shows_it() {
     let html = format!("{declared}<div><p>$<b>1,646</b>.00<ul>{links}</ul></div><main><h1>Skiff</h1>{text}</main>");
     let body = main_content(&html).body;
     assert!(body.contains("$**1,646**.00"), "{body}");
+}
+
+#[test]
+fn a_product_keeps_its_variants_and_loses_its_recommendations() {
+    let declared = "<meta property=og:type content=product><meta property=product:price:amount content=1299>";
+    let variants = "<div class=product-variants><div>Length</div><div><button>12 ft</button></div><div><button>14 ft</button></div></div>";
+    let other = |n| format!("<div><a href=/{n}>Clutter oar {n}</a><p>{ENGLISH}</p><p>€4{n}.00</p></div>");
+    let html = format!(
+        "{declared}<main><h1>Skiff</h1><p>€1,299.00</p>{variants}{}<div class=related>{}</div></main>",
+        paragraphs(ENGLISH, 0..3),
+        (0..2).map(other).collect::<String>()
+    );
+    let body = main_content(&html).body;
+    assert!(["€1,299.00", "12 ft", "14 ft"].iter().all(|part| body.contains(part)), "{body}");
+    assert!(!body.contains("Clutter") && !body.contains("€41.00"), "{body}");
+}
+
+#[test]
+fn a_short_fact_stays_with_each_item_that_repeats_it() {
+    let item = |n| format!("<div class=berth><h2>Berth {n}</h2><p>{n}: {ENGLISH}</p><div>Closed in winter</div></div>");
+    let body = main_content(&site(&(0..9).map(item).collect::<String>())).body;
+    assert_eq!(body.matches("Closed in winter").count(), 9, "{body}");
+}
+
+#[test]
+fn a_page_that_is_one_long_list_of_links_keeps_it() {
+    let links: String = (0..60).map(|n| format!("<li><a href=/{n}>Light {n}</a>")).collect();
+    let html = format!(
+        "<nav><a href=/>Clutter</a></nav><main><h1>Lighthouses</h1><p>{ENGLISH}</p><ul>{links}</ul></main>{}",
+        site("")
+    );
+    let body = main_content(&html).body;
+    assert_eq!(body.matches("[Light ").count(), 60, "{body}");
+}
+
+#[test]
+fn much_text_beside_an_article_is_kept_or_reported() {
+    let notices = paragraphs(RUSSIAN, 0..10);
+    let html =
+        format!("<main><article><h1>Dawn</h1>{}</article></main><aside>{notices}</aside>", paragraphs(ENGLISH, 0..8));
+    let document = main_content(&html);
+    let is_reported = document.omitted.iter().any(|entry| entry.kind == OmittedKind::Text);
+    assert_ne!(document.body.matches(RUSSIAN).count() > 5, is_reported, "{document:?}");
+}
+
+#[test]
+fn the_second_copy_of_a_text_and_the_labels_of_adverts_are_dropped() {
+    let text = format!("{}<p>Advertisement</p>{}", paragraphs(ENGLISH, 0..4), paragraphs(ENGLISH, 4..8));
+    let body = main_content(&site(&format!("<div class=wide>{text}</div><div class=narrow>{text}</div>"))).body;
+    assert_eq!(body.matches(ENGLISH).count(), 8, "{body}");
+    assert!(!body.contains("Advertisement"), "{body}");
 }

@@ -1,0 +1,103 @@
+//! Keeps the cards of a listing and the posts of a thread whole.
+
+use std::ops::Range;
+
+use super::page_kind::PageKind;
+use crate::content::block_tree::{BlockTree, MAX_CARD_BLOCKS};
+use crate::content::names::Regions;
+use crate::content::records::Record;
+
+/// A group of cards needs only this share of the threshold, because the buttons on its cards lower its mean.
+const CARD_THRESHOLD_SHARE: f32 = 0.6;
+/// The largest group of cards with prices is a shop's grid if it has this many cards, and is kept unless the model is
+/// almost sure that it is a menu.
+const MIN_GRID_CARDS: usize = 8;
+const MIN_GRID_PROBABILITY: f32 = 0.04;
+const MAX_FACT_SIZE: u32 = 30;
+const MIN_MAIN_LIST_ITEMS: usize = 8;
+
+/// Keeps or drops each group of cards whole, because a card that lacks one of its facts is misleading, and so is a
+/// listing that lacks some of its cards.
+pub(super) fn choose_cards(tree: &BlockTree, kind: PageKind, probabilities: &[f32], threshold: f32, kept: &mut [bool]) {
+    let has_prices = |cards: &[Range<usize>]| {
+        2 * cards.iter().filter(|&card| tree.counts(card.clone()).prices > 0).count() > cards.len()
+    };
+    let is_grid = |cards: &&Vec<Range<usize>>| {
+        cards.len() >= MIN_GRID_CARDS
+            && has_prices(cards)
+            && tree.headline.is_none_or(|headline| headline < cards[0].start)
+    };
+    let grid = tree.cards.iter().filter(is_grid).max_by_key(|cards| cards.len());
+    for cards in tree.cards.iter().filter(|cards| !cards.is_empty()) {
+        let blocks = || cards.iter().flat_map(Clone::clone);
+        let size = |block: usize| tree.blocks[block].counts.size as f32;
+        let mean =
+            blocks().map(|block| probabilities[block] * size(block)).sum::<f32>() / blocks().map(size).sum::<f32>();
+        let is_content = match kind {
+            // These are other products, whose prices would be mistaken for the page's own.
+            PageKind::Product if has_prices(cards) => false,
+            PageKind::Other if grid == Some(cards) => mean >= MIN_GRID_PROBABILITY.min(threshold),
+            _ => mean >= threshold * CARD_THRESHOLD_SHARE,
+        };
+        blocks().for_each(|block| kept[block] = is_content);
+    }
+}
+
+/// Keeps the body of each post, and drops its author's profile and its buttons.
+pub(super) fn choose_posts(tree: &BlockTree, kept: &mut [bool]) {
+    for (kept, record) in kept.iter_mut().zip(&tree.records) {
+        match record {
+            Record::PostBody => *kept = true,
+            Record::PostFrame => *kept = false,
+            Record::None | Record::Card(_) => {}
+        }
+    }
+}
+
+/// Keeps the long lists of a page that has little else, such as an index, a category or a revision history. The model
+/// takes such lists for menus.
+pub(super) fn keep_main_list(tree: &BlockTree, kept: &mut [bool]) {
+    let Some(headline) = tree.headline else { return };
+    let kept_size: u32 = (0..kept.len()).filter(|&block| kept[block]).map(|block| tree.blocks[block].counts.size).sum();
+    let elsewhere = Regions::AROUND_CONTENT | Regions::HEADER | Regions::NAMED_CLUTTER | Regions::NAMED_FILTER;
+    let main = tree
+        .ancestors(tree.parent_of[headline])
+        .find(|&element| tree.parents[element].own_regions.contains(Regions::MAIN));
+    let Some(main) = main else { return };
+    let is_item = |&block: &usize| {
+        (tree.regions(block).intersects(Regions::LIST | Regions::TABLE)
+            || matches!(tree.records[block], Record::Card(_)))
+            && !tree.regions_below(block, tree.common_group(block, headline)).intersects(elsewhere)
+    };
+    let items: Vec<usize> = (headline + 1..tree.parents[main].blocks.end).filter(is_item).collect();
+    let size: u32 = items.iter().filter(|&&block| !kept[block]).map(|&block| tree.blocks[block].counts.size).sum();
+    if items.len() >= MIN_MAIN_LIST_ITEMS && 2 * size > 3 * kept_size {
+        items.into_iter().for_each(|block| kept[block] = true);
+    }
+}
+
+/// Keeps a short fact that several kept items repeat, such as "In stock" or `GET`. The model takes it for boilerplate.
+pub(super) fn keep_repeated_facts(tree: &BlockTree, kept: &mut [bool]) {
+    let mut facts: Vec<(u64, usize, usize)> = Vec::new();
+    for (index, block) in tree.blocks.iter().enumerate() {
+        let is_plain = block.counts.size < MAX_FACT_SIZE && block.counts.linked == 0 && block.in_controls == 0;
+        let is_kept_item = |item: &usize| {
+            let blocks = tree.parents[*item].blocks.clone();
+            let kept_size: u32 =
+                blocks.clone().filter(|&other| kept[other]).map(|other| tree.blocks[other].counts.size).sum();
+            2 * kept_size > tree.counts(blocks).size
+        };
+        let items = tree.groups(index).take(2).take_while(|&item| tree.parents[item].blocks.len() <= MAX_CARD_BLOCKS);
+        if is_plain
+            && !kept[index]
+            && let Some(item) = items.into_iter().find(is_kept_item)
+            && !tree.is_clutter(index, item)
+        {
+            facts.push((block.fingerprint, tree.parents[item].wider, index));
+        }
+    }
+    facts.sort_unstable();
+    for same in facts.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).filter(|same| same.len() > 1) {
+        same.iter().for_each(|&(.., block)| kept[block] = true);
+    }
+}
