@@ -11,10 +11,13 @@ use crate::text::{is_currency, is_currency_sign, is_private_use};
 /// How many nodes are searched for the number that a sign belongs to.
 const SEARCHED_NODES: usize = 12;
 const MAX_CHARS: usize = 12;
+/// Each sign copies the text that it joins.
+const MAX_ADDED_BYTES: usize = 16 << 20;
 /// A longer text is a sentence that happens to start or end with a number.
 const MAX_NUMBER_BYTES: usize = 48;
 
 pub(super) fn apply(dom: &mut Dom, flags: &mut [Visibility], drawn: &[Drawn]) {
+    let mut added = 0;
     // The innermost element's sign stands nearest to the number, so it is added first.
     for Drawn { node, pseudo, text } in drawn.iter().rev() {
         let (node, sign) = (*node, text.trim());
@@ -30,7 +33,10 @@ pub(super) fn apply(dom: &mut Dom, flags: &mut [Visibility], drawn: &[Drawn]) {
                 flags[node] |= Visibility::CROSS;
             }
             _ => {
-                if let Some((target, joined)) = join(dom, flags, node, *pseudo, text) {
+                if let Some((target, joined)) =
+                    join(dom, flags, node, *pseudo, text).filter(|_| added < MAX_ADDED_BYTES)
+                {
+                    added += joined.len();
                     dom.replace_text(target, &joined);
                 }
             }

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use super::dom::{Dom, NodeId, Tag};
 use crate::text::{has_word, mentions};
 
+const TAB_WORDS: &[&str] = &["tab", "tabs", "tabbed", "tablist", "tabset", "tabbar", "tabnav", "tabgroup"];
 const MAX_TABS: usize = 40;
 const MAX_LABEL_NODES: usize = 24;
 const MAX_LABEL_BYTES: usize = 100;
@@ -35,8 +36,9 @@ impl Tabs {
         for node in (0..dom.len()).filter(|&node| dom.tag(node).is_block() || dom.tag(node) == Tag::Other) {
             let role = dom.attr(node, "role");
             let class = dom.class(node);
-            let is_named = (class.contains("tab") || class.contains("Tab"))
-                && has_word(class, &["tab", "tabs", "tabbed", "tablist", "tabset", "tabbar", "tabnav"]);
+            let is_named = ((class.contains("tab") || class.contains("Tab")) && has_word(class, TAB_WORDS))
+                || class.contains("code-group")
+                || (dom.tag(node) == Tag::Other && has_word(dom.name(node), TAB_WORDS));
             if (role == Some("tabpanel") || is_named) && own_title(dom, node).is_some() && is_panel(dom, node) {
                 tabs.labels.entry(node).or_insert(node);
             }
@@ -110,7 +112,7 @@ fn labels_in(dom: &Dom, mut bar: NodeId) -> Vec<NodeId> {
                 && dom.attr(inner, "role") != Some("tab")
         };
         let is_control = matches!(dom.tag(node), Tag::A | Tag::Button | Tag::Label | Tag::Li)
-            || dom.subtree(node).take(4).any(|inner| dom.attr(inner, "role") == Some("tab"))
+            || dom.subtree(node).take(4).any(|inner| is_tab(dom, inner))
             || (has_word(dom.class(node), &["tab", "tabs"])
                 && !has_word(dom.class(node), &["content", "pane", "panel", "body"])
                 && dom.subtree(node).skip(1).take(MAX_LABEL_NODES).all(|inner| !dom.tag(inner).is_block()));
@@ -122,8 +124,8 @@ fn labels_in(dom: &Dom, mut bar: NodeId) -> Vec<NodeId> {
     };
     for _ in 0..3 {
         let mut children: Vec<NodeId> = dom.child_elements(bar).take(3 * MAX_TABS).filter(has_text).collect();
-        // The labels of radio buttons may share their parent with the panels.
-        let leading = children.iter().take_while(|&&child| dom.tag(child) == Tag::Label).count();
+        // The labels may share their parent with the panels.
+        let leading = children.iter().take_while(|&&child| dom.tag(child) == Tag::Label || is_tab(dom, child)).count();
         if leading > 1 {
             children.truncate(leading);
         }
@@ -138,6 +140,10 @@ fn labels_in(dom: &Dom, mut bar: NodeId) -> Vec<NodeId> {
     Vec::new()
 }
 
+fn is_tab(dom: &Dom, node: NodeId) -> bool {
+    dom.attr(node, "role") == Some("tab") || dom.name(node).ends_with("-tab")
+}
+
 fn target_id(dom: &Dom, node: NodeId) -> Option<&str> {
     let fragment = |name| dom.attr(node, name)?.strip_prefix('#');
     dom.attr(node, "aria-controls").or_else(|| ["data-bs-target", "data-target", "href"].into_iter().find_map(fragment))
@@ -150,7 +156,7 @@ fn is_selected(dom: &Dom, label: NodeId) -> bool {
 fn is_panel(dom: &Dom, node: NodeId) -> bool {
     let is_named = |name: &str| {
         has_word(name, &["tab", "tabs", "tabbed", "pane", "panel", "blocks"])
-            || mentions(name, &["tabpane", "tabcontent", "tabitem"])
+            || mentions(name, &["tabpane", "tabcontent", "tabitem", "code-group"])
     };
     dom.attr(node, "role") == Some("tabpanel")
         || is_named(dom.class(node))

@@ -9,6 +9,8 @@ use crate::html::structure::notes::{self, Opening};
 use crate::html::tabs;
 use crate::text::squeeze;
 
+/// A note inside this many others is written as plain blocks.
+const MAX_NOTE_DEPTH: u8 = 4;
 const MAX_LABEL_BYTES: usize = 200;
 /// A longer signature follows its heading as a code block, and the heading has only its start.
 const MAX_HEADING_BYTES: usize = 1000;
@@ -75,7 +77,11 @@ impl Renderer<'_> {
 
     /// Opens a blockquote if the node is a note or a warning.
     pub(super) fn note(&mut self, node: NodeId) -> Option<Exit> {
+        if self.state.note_depth == MAX_NOTE_DEPTH {
+            return None;
+        }
         let opening = notes::opening(self.page, node).filter(|_| self.has_content(node))?;
+        self.state.note_depth += 1;
         self.out.writer.open(Container::Quote);
         match opening {
             Opening::Title(title) => self.out.note_title = Some(title),

@@ -58,6 +58,7 @@ pub(super) struct State {
     pub(super) in_card: bool,
     pub(super) in_code: bool,
     pub(super) in_note_title: bool,
+    pub(super) note_depth: u8,
     /// Inside a card, the link has text, so an image in it needs no link of its own.
     pub(super) link_has_text: bool,
     /// The heading level of the enclosing post or API entry, or 0. Headings inside it are deeper.

@@ -18,7 +18,6 @@ pub(crate) struct Selection<'a> {
 
 /// How to write a node, in place of what its own tag means.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(dead_code)]
 pub(crate) enum Role {
     /// Only its content is written. A block is not a list, item, quote, heading or table, and a link has no URL.
     Plain,

@@ -31,6 +31,8 @@ const MAX_DEPTH: usize = 1024;
 /// Each distinct name enters a process-wide table, so further names are read as `span`.
 const MAX_NAMES: usize = 4096;
 
+/// The rest of a longer `class` is ignored. Each of an element's many children may read its classes.
+const MAX_CLASS_BYTES: usize = 2048;
 /// How deep frames with `srcdoc` are read inside each other.
 const MAX_FRAME_DEPTH: usize = 2;
 
@@ -292,6 +294,8 @@ fn flatten(mut tree: Tree) -> Result<Dom, Error> {
         let linked = tree.node(current);
         let (tag, data) = (linked.tag, linked.data);
         let class = if tag.is_element() { tree.strings.find(data, "class") } else { None }.unwrap_or_default();
+        let class_bytes = tree.strings.get(class).floor_char_boundary(MAX_CLASS_BYTES);
+        let class = Span { end: class.start + class_bytes as u32, ..class };
         if tag.is_formatting() {
             // Reopened elements share their attributes, and every later pass reads them once for each.
             let attributes = tree.strings.attributes[data.range()].iter();

@@ -101,6 +101,7 @@ pub(crate) fn read(page: &Page, root: NodeId, kind: Kind) -> Signature {
     let (mut code, mut remarks, mut level) = (String::new(), Vec::new(), dom.tag(root).heading_level());
     // The white space since the last character: whether there is any, and whether it has a line break.
     let (mut has_gap, mut has_break) = (false, false);
+    let mut is_indenting = false;
     let mut node = root + 1;
     while node < dom.end(root) {
         let tag = dom.tag(node);
@@ -114,6 +115,7 @@ pub(crate) fn read(page: &Page, root: NodeId, kind: Kind) -> Signature {
         level = level.or(tag.heading_level());
         if tag == Tag::Br && kind == Kind::Block {
             code.push('\n');
+            is_indenting = true;
             (has_gap, has_break) = (false, false);
         } else if tag.is_block()
             || tag == Tag::Br
@@ -122,7 +124,7 @@ pub(crate) fn read(page: &Page, root: NodeId, kind: Kind) -> Signature {
             (has_gap, has_break) = (true, true);
         }
         for c in text.chars().filter(|&c| !is_invisible(c) && !is_private_use(c)) {
-            if c == '\u{A0}' && kind == Kind::Block && code.trim_end_matches(' ').ends_with('\n') {
+            if c == '\u{A0}' && is_indenting {
                 code.push(' ');
             } else if c.is_whitespace() {
                 (has_gap, has_break) = (true, has_break || c == '\n');
@@ -136,6 +138,7 @@ pub(crate) fn read(page: &Page, root: NodeId, kind: Kind) -> Signature {
                     code.push(' ');
                 }
                 code.push(c);
+                is_indenting = false;
                 (has_gap, has_break) = (false, false);
             }
         }

@@ -214,7 +214,7 @@ impl Pass<'_> {
         } else if !is_gone && is_faded && !self.is_snapshot && self.exceptions.fades_in(node, is_animated) {
             flags
         } else if (is_gone || is_faded)
-            && !is_for_screen_readers
+            && (!is_for_screen_readers || self.exceptions.is_tab_panel(node))
             && (slides_open
                 || self.exceptions.can_be_opened(node, attributes.id)
                 || (!self.is_snapshot && self.exceptions.is_shown_by_script(node)))

@@ -188,6 +188,10 @@ impl<'a> Exceptions<'a> {
         is_animated || mentions(self.dom.class(node), FADE_WORDS) || self.dom.attrs(node).any(|(name, _)| is_hook(name))
     }
 
+    pub(super) fn is_tab_panel(&self, node: NodeId) -> bool {
+        self.tabs.labels.contains_key(&node)
+    }
+
     pub(super) fn can_be_opened(&self, node: NodeId, id: Option<&str>) -> bool {
         let dom = self.dom;
         let is_marked = dom.attrs(node).any(|(name, value)| match name {
@@ -214,7 +218,7 @@ impl<'a> Exceptions<'a> {
         let is_panel = |name: &str| mentions(name, PANEL_WORDS) || mentions(name, OWN_PANEL_WORDS);
         let is_box = dom.tag(node).is_block();
         is_marked
-            || self.tabs.labels.contains_key(&node)
+            || self.is_tab_panel(node)
             || id.is_some_and(|id| self.controlled().contains(id) || id == "more" || is_panel(id))
             || is_panel(dom.class(node))
             || dom.classes(node).any(|class| matches!(class, "tab" | "more"))

@@ -85,6 +85,7 @@ fn a_diff_keeps_its_signs() {
 fn a_fence_keeps_its_language_and_its_mark() {
     check(&[
         ("<pre class=mermaid><code>a</code></pre>", "```mermaid\na\n```"),
+        ("<pre>graph LR\na</pre>", "```mermaid\ngraph LR\na\n```"),
         ("<div class=mermaid>a</div>", "```mermaid\na\n```"),
         ("<pre><code class='language-rust,ignore does_not_compile'>a</code></pre>", "```rust does_not_compile\na\n```"),
         (

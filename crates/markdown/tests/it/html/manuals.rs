@@ -81,6 +81,14 @@ fn each_label_stands_before_its_own_panel() {
             ),
             "**Debian**\n\n`apt`\n\n**Fedora**\n\ndnf\n\n1\n\n2",
         ),
+        (
+            "<x-tab-group><x-tab>Debian</x-tab><x-tab>Fedora</x-tab><x-tab-panel>apt</x-tab-panel><x-tab-panel hidden>dnf</x-tab-panel></x-tab-group>",
+            wanted,
+        ),
+        (
+            "<div class=code-group><div class=code-group__nav><ul><li>Debian<li>Fedora</ul></div><div class=code-group-item>apt</div><div class=code-group-item hidden>dnf</div></div>",
+            wanted,
+        ),
         ("<div class=tab-pane data-title=Debian>apt</div><div class=tab-pane data-title=Fedora>dnf</div>", wanted),
         (
             "<div role=tablist><button role=tab>Debian</button><button role=tab aria-selected=true>Fedora</button></div><div role=tabpanel>dnf</div>",

@@ -39,6 +39,18 @@ pub(super) fn info_string(dom: &Dom, root: NodeId) -> String {
     }
 }
 
+/// Whether code starts as a Mermaid diagram does. A theme's script removes the block's class before it draws it.
+pub(super) fn is_mermaid(code: &str) -> bool {
+    let mut words = code.trim_start().lines().next().unwrap_or("").trim_end_matches(';').split_ascii_whitespace();
+    match (words.next(), words.next(), words.next()) {
+        (Some("graph" | "flowchart"), Some("LR" | "RL" | "TB" | "TD" | "BT"), None) => true,
+        (Some(kind), None, _) => {
+            matches!(kind, "sequenceDiagram" | "classDiagram" | "stateDiagram" | "stateDiagram-v2" | "erDiagram")
+        }
+        _ => false,
+    }
+}
+
 fn class_parts(dom: &Dom, node: NodeId) -> impl Iterator<Item = &str> {
     let class = Some(dom.class(node)).filter(|class| class.len() < 1000).unwrap_or("");
     class.split([' ', ';', ',', '\n', '\t']).filter(|class| !class.is_empty())

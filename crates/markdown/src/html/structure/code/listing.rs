@@ -37,6 +37,9 @@ pub(crate) fn read(page: &Page, root: NodeId) -> Listing {
         }
         _ => lines::read(page, root, &mut annotations),
     };
+    if info.is_empty() && language::is_mermaid(&code) {
+        info = "mermaid".to_owned();
+    }
     code.truncate(code.trim_end().len());
     let blank = code.len() - code.trim_start().len();
     let start = code[..blank].rfind('\n').map_or(0, |newline| newline + 1);
@@ -85,7 +88,7 @@ fn table_lines(page: &Page, table: NodeId, annotations: &mut Vec<Annotation>) ->
             let of_row = || diff::named_sign(dom, row).filter(|_| is_last && out.len() == start);
             let sign = sign.take().or_else(|| diff::named_sign(dom, cell)).or_else(of_row);
             let is_second_copy =
-                sign.is_none() && out[start..].iter().any(|(_, left)| *left == line || line.is_empty());
+                sign.is_none() && out.get(start).is_some_and(|(_, left)| *left == line || line.is_empty());
             if !is_second_copy && (sign.is_some() || is_last || !line.is_empty()) {
                 out.push((sign, line));
             }
