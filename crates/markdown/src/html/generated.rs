@@ -84,8 +84,12 @@ fn join(dom: &Dom, flags: &[Visibility], node: NodeId, pseudo: Pseudo, drawn: &s
         let text = dom.text(target);
         let number = text.trim_end();
         let is_unit = sign.contains(|c: char| c.is_alphabetic() || matches!(c, '%' | '‰' | '°' | '℃' | '℉' | '×'));
+        // Words after a text that merely ends in a digit, such as `u8` or "Page 2", are a control's label and not a unit.
+        let is_only_number = number.trim_start().len() <= MAX_NUMBER_BYTES
+            && dom.subtree(node).len() <= SEARCHED_NODES
+            && number.split(|c: char| !c.is_alphabetic()).all(|word| word.is_empty() || is_currency(word));
         let belongs =
-            is_money || ((is_unit || matches!(sign, "+" | ")")) && number.trim_start().len() <= MAX_NUMBER_BYTES);
+            is_money || matches!(sign, "%" | "‰" | "°") || (is_only_number && (is_unit || matches!(sign, "+" | ")")));
         (belongs && text.len() <= 4096 && number.trim_end_matches(is_currency_sign).trim_end().ends_with(is_digit))
             .then(|| (target, format!("{number}{drawn}{}", &text[number.len()..])))
     };

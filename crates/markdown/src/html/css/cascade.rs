@@ -210,8 +210,9 @@ impl<'a> Cascade<'a> {
     }
 
     /// The cascaded style of an element, and the effects that some other state of the page undoes.
-    /// Elements must be passed in document order, each after its ancestors.
-    pub(crate) fn style(&mut self, node: NodeId, id: Option<&'a str>) -> (Style, Effects) {
+    /// Elements must be passed in document order, each after its ancestors. `inherited` has the effects of the parent
+    /// that a rule can undo.
+    pub(crate) fn style(&mut self, node: NodeId, id: Option<&'a str>, inherited: Effects) -> (Style, Effects) {
         let dom = self.dom;
         let (mut style, mut revealed) = (Style::default(), Effects::empty());
         self.matched.clear();
@@ -237,9 +238,23 @@ impl<'a> Cascade<'a> {
         }
         self.open.push((dom.end(node), filter));
 
+        // Most rules only turn effects off, as any `color` or `font-size` does. They matter only where one could be on.
+        let candidates = lists.iter().flat_map(|&(index, _)| &self.buckets[index].entries);
+        let could_be_on =
+            candidates.filter(|entry| filter.covers(entry.needs)).fold(inherited, |on, entry| on | entry.rule.style.on);
+        // A rule for either of a box's two heights can open it.
+        let heights = Effects::ZERO_HEIGHT | Effects::ZERO_MAX_HEIGHT;
+        let could_be_on = if could_be_on.intersects(heights) { could_be_on | heights } else { could_be_on };
+        let matters = |rule: &Rule| {
+            !(rule.style.on | rule.style.important).is_empty()
+                || rule.style.off.intersects(could_be_on)
+                || rule.pseudo.is_some()
+        };
         let element = Candidate { dom, node, steps: &self.steps };
         for &(index, can_reveal) in &lists {
-            for entry in self.buckets[index].entries.iter().take_while(|_| element.spend(1)) {
+            for entry in
+                self.buckets[index].entries.iter().take_while(|_| element.spend(1)).filter(|entry| matters(entry.rule))
+            {
                 let (selector, offset) = (&entry.rule.selector, subject_offset(entry.rule));
                 // A selector that is only the key has matched already.
                 let is_key = can_reveal

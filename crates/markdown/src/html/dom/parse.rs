@@ -17,7 +17,7 @@ use super::entities::{self, Context};
 use super::sink::{Handle, Linked, Pending, Sink, Tree, attribute_marker};
 use super::tag::Tag;
 use super::tokenizer::{Token, Tokenizer};
-use super::tree::{Attribute, Dom, Node, Span};
+use super::tree::{Attribute, Dom, Node, Span, name_bit};
 use super::{compose, emails};
 use crate::document::Error;
 
@@ -287,6 +287,7 @@ fn doctype(text: &str) -> Doctype {
 
 fn flatten(mut tree: Tree) -> Result<Dom, Error> {
     let mut nodes: Vec<Node> = Vec::with_capacity(tree.nodes.len());
+    let mut attribute_bits = Vec::with_capacity(tree.nodes.len());
     let mut open: Vec<(u32, u32)> = Vec::new();
     let (mut current, mut previous, mut attribute_bytes) = (0, 0, 0);
     loop {
@@ -301,6 +302,9 @@ fn flatten(mut tree: Tree) -> Result<Dom, Error> {
             let attributes = tree.strings.attributes[data.range()].iter();
             attribute_bytes += attributes.map(|attribute| 8 + attribute.value.range().len()).sum::<usize>();
         }
+        let names = tree.strings.attributes[if tag.is_element() { data.range() } else { 0..0 }].iter();
+        let text = tree.strings.text.as_bytes();
+        attribute_bits.push(names.fold(0, |bits, attribute| bits | name_bit(&text[attribute.name.range()])));
         let parent = open.last().map_or(0, |&(_, id)| id);
         open.push((current, nodes.len() as u32));
         nodes.push(Node { tag, scope: linked.scope, name, parent, previous, end: 0, data, class });
@@ -313,7 +317,7 @@ fn flatten(mut tree: Tree) -> Result<Dom, Error> {
         (current, previous) = (linked.first, 0);
         while current == 0 {
             let Some((finished, id)) = open.pop() else {
-                return Ok(Dom { nodes, strings: tree.strings, replaced: Vec::new() });
+                return Ok(Dom { nodes, attribute_bits, strings: tree.strings, replaced: Vec::new() });
             };
             nodes[id as usize].end = nodes.len() as u32;
             (current, previous) = (tree.node(finished).next, id);

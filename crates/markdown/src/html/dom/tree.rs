@@ -77,9 +77,18 @@ pub(super) struct Node {
 #[derive(Debug)]
 pub(crate) struct Dom {
     pub(super) nodes: Vec<Node>,
+    /// For each node, the [`name_bit`] of each of its attributes. Most lookups miss, and this answers them at once.
+    pub(super) attribute_bits: Vec<u64>,
     pub(super) strings: Strings,
     /// The text nodes that [`Dom::replace_text`] changed, with what they held before.
     pub(super) replaced: Vec<(NodeId, Span)>,
+}
+
+/// A one-bit hash of an attribute's name.
+#[inline]
+pub(super) fn name_bit(name: &[u8]) -> u64 {
+    let [first, last] = [name.first(), name.last()].map(|byte| byte.map_or(0, |&byte| usize::from(byte)));
+    1 << ((first * 5 + last * 3 + name.len() * 7) % 64)
 }
 
 impl Dom {
@@ -210,7 +219,12 @@ impl Dom {
     }
 
     /// `name` is in lower case.
+    #[inline]
     pub(crate) fn attr(&self, node: NodeId, name: &str) -> Option<&str> {
+        if self.attribute_bits[node] & name_bit(name.as_bytes()) == 0 { None } else { self.find_attr(node, name) }
+    }
+
+    fn find_attr(&self, node: NodeId, name: &str) -> Option<&str> {
         self.strings.find(self.attribute_span(node), name).map(|value| self.strings.get(value))
     }
 

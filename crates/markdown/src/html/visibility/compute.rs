@@ -130,7 +130,10 @@ impl Pass<'_> {
     fn element(&mut self, node: NodeId, parent: Visibility) -> Visibility {
         let dom = self.dom;
         let attributes = Attributes::read(dom, node, self.is_snapshot);
-        let (mut style, mut revealed) = self.cascade.style(node, attributes.id);
+        let inherited = UNSEEN_TEXT.iter().chain(&[(Effects::KEEPS_LINES, Visibility::KEEPS_LINES)]);
+        let inherited =
+            inherited.filter(|(_, flag)| parent.contains(*flag)).map(|&(effect, _)| effect).collect::<Effects>();
+        let (mut style, mut revealed) = self.cascade.style(node, attributes.id, inherited);
         let by_sheet = style.on;
         revealed |= self.undone;
         if let Some(inline) = attributes.style.map(Style::parse) {

@@ -68,6 +68,7 @@ fn a_drawn_sign_or_unit_stays_with_its_number() {
         ),
         (&page(".a::before{content:'-'} .b::before{content:'$'}", "at <u class=a><u class=b>5</u></u>"), "at -$5"),
         (&page("u::after{content:' ' attr(data-unit)}", "<u data-unit=kg>12</u>"), "12 kg"),
+        (&page("p::after{content:'Expand'}", "<p>returns <u>u8</u>"), "returns u8"),
         (&page("i::before{content:'₽'}", "990 <i></i>"), "990₽"),
         (&page("u::before{content:'$'} .free::before{content:none}", "<u class=free>0</u>"), "0"),
         (&page("li::before{content:'-'} p::before{content:'- '}", "<li>5</li><p>6"), "- 5\n\n6"),

@@ -92,10 +92,10 @@ fn is_styled_as_code(page: &Page, node: NodeId) -> bool {
 /// Whether a `div` has a column of line numbers beside its code, or rows that each start with their number.
 fn has_numbered_lines(page: &Page, node: NodeId) -> bool {
     let dom = &page.dom;
-    // This runs for every `div`, and few have a number or an empty element as their first content.
+    // This runs for every `div`, and few start with a number.
     let first_text = dom.subtree(node).take(8).map(|inner| dom.text(inner).trim_ascii()).find(|text| !text.is_empty());
     if first_text.is_some_and(|text| !text.starts_with(|c: char| c.is_ascii_digit()))
-        && !dom.subtree(node).take(6).any(|inner| dom.class(inner).contains("num"))
+        && !dom.subtree(node).take(6).any(|inner| gutters::drawn_number(dom, inner).is_some())
     {
         return false;
     }

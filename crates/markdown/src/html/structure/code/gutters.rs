@@ -27,8 +27,12 @@ pub(super) fn is_only_numbers(dom: &Dom, node: NodeId) -> bool {
 pub(super) fn numbers(dom: &Dom, node: NodeId) -> impl Iterator<Item = u32> {
     let written = dom.subtree(node).take(SEARCHED_NODES).flat_map(|inner| {
         let is_drawn = dom.subtree(inner).len() == 1;
-        let drawn = || dom.attr(inner, "data-line-number").or(dom.attr(inner, "data-linenumber"));
-        is_drawn.then(drawn).flatten().unwrap_or(dom.text(inner)).split_ascii_whitespace()
+        drawn_number(dom, inner).filter(|_| is_drawn).unwrap_or(dom.text(inner)).split_ascii_whitespace()
     });
     written.map_while(|number| number.parse().ok())
+}
+
+/// The line number that a style sheet draws from an attribute.
+pub(super) fn drawn_number(dom: &Dom, node: NodeId) -> Option<&str> {
+    dom.attr(node, "data-line-number").or(dom.attr(node, "data-linenumber"))
 }
