@@ -7,6 +7,7 @@ mod location;
 mod mapper;
 mod pages;
 mod reader;
+mod retries;
 mod sitemap;
 mod sitemaps;
 
@@ -16,4 +17,5 @@ pub(crate) use self::mapper::Mapper;
 pub use self::mapper::{MapOptions, SiteMap};
 pub use self::pages::ListedPage;
 pub(crate) use self::reader::Reader;
+pub(crate) use self::retries::{MAX_COOLDOWN_WAIT, Retries};
 pub(crate) use self::sitemaps::Sitemaps;

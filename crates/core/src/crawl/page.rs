@@ -1,26 +1,22 @@
 //! Fetches one URL of a site crawl at the host's pace, and prepares what the worker commits.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use hermes_markdown::search;
 use hermes_store::{ClaimedUrl, PageKeys, SitePage, Store};
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 use url::Url;
 
 use super::duplicates;
 use super::request::SiteRequest;
 use super::scope::Scope;
-use crate::map::{Guess, Reader, guess_kind};
+use crate::map::{Guess, MAX_COOLDOWN_WAIT, Reader, Retries, guess_kind};
 use crate::scrape::Scraper;
-use crate::types::{Deadline, Failure, FailureKind, Outcome, ResultKey, ScrapedPage, WaitPolicy, host_of, parse_url};
+use crate::types::{
+    Deadline, Failure, FailureKind, Outcome, ResultKey, ScrapedPage, WaitPolicy, host_of, is_same_site, parse_url,
+};
 
-/// A cooldown up to this long is waited out. It covers the default cooldown after a 429.
-const MAX_COOLDOWN_WAIT: Duration = Duration::from_secs(180);
-const MAX_COOLDOWN_WAITS: u32 = 3;
-/// The pause before the one retry after a timeout, a network error or a 5xx.
-const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// A URL that has been claimed more often may be what crashes the process, so it is not fetched again.
 const MAX_CLAIMS: u32 = 5;
 
@@ -42,6 +38,8 @@ pub(super) struct FetchedPage {
     /// Its links that are in scope.
     pub links: Vec<Url>,
     pub has_more_links: bool,
+    /// Whether it has links that are not followed because they may act on the account.
+    pub has_action_links: bool,
     /// For the start page, the crawl's root and the sitemaps that the page links to.
     pub start: Option<(Url, Vec<String>)>,
 }
@@ -62,7 +60,7 @@ impl PageFetcher {
         let url = parse_url(&claimed.url).ok();
         let file = url.as_ref().filter(|url| scope.is_some() && guess_kind(url) == Guess::Unsure);
         if let Some(url) = file
-            && matches!(self.reader.is_page(url).await, Ok(false))
+            && self.reader.is_file(url).await
         {
             return Fetch::NotAPage;
         }
@@ -106,19 +104,12 @@ impl PageFetcher {
     }
 
     async fn scrape_with_retries(&self, text: &str, url: Option<&Url>) -> Outcome {
-        let (mut cooldown_waits, mut has_retried) = (0, false);
+        let mut retries = Retries::default();
         loop {
             let outcome = self.scrape(text, url).await;
             let Err(failure) = &outcome.result else { return outcome };
-            match failure.retry_after_seconds.map(Duration::from_secs) {
-                // An unreadable robots.txt also has a retry time, but it is not retriable.
-                _ if !failure.retriable() => return outcome,
-                Some(wait) if wait <= MAX_COOLDOWN_WAIT && cooldown_waits < MAX_COOLDOWN_WAITS => {
-                    cooldown_waits += 1;
-                    sleep(wait).await;
-                }
-                None if !std::mem::replace(&mut has_retried, true) => sleep(RETRY_DELAY).await,
-                _ => return outcome,
+            if !retries.wait(failure).await {
+                return outcome;
             }
         }
     }
@@ -148,7 +139,15 @@ impl PageFetcher {
         let (Some(found), Ok(asked), Ok(landed)) =
             (&page.data.site_links, parse_url(&entry.url), Url::parse(&page.final_url))
         else {
-            let page = FetchedPage { entry, keys: None, terms, links: Vec::new(), has_more_links: false, start: None };
+            let page = FetchedPage {
+                entry,
+                keys: None,
+                terms,
+                links: Vec::new(),
+                has_more_links: false,
+                has_action_links: false,
+                start: None,
+            };
             return Fetch::Page(Box::new(page));
         };
         let links: Vec<Url> = found.urls.iter().filter_map(|link| link.parse().ok()).collect();
@@ -177,24 +176,37 @@ impl PageFetcher {
                 .filter_map(|link| scope.admit(link))
                 .collect(),
             has_more_links: found.is_truncated,
+            has_action_links: found.has_actions,
             start: is_start.then(|| (scope.root.clone(), found.sitemaps.clone())),
         }))
     }
 
     /// Whether a failure on this page would be repeated on all others, so that the crawl should stop.
+    ///
+    /// A link may redirect to another site, whose challenge or robots.txt says nothing about this one.
     pub async fn is_fatal(&self, page: &SitePage, failure: &Failure) -> bool {
         use FailureKind::*;
+        let is_long = failure.retry_after_seconds > Some(MAX_COOLDOWN_WAIT.as_secs());
         match failure.kind {
             StoreUnavailable => true,
             _ if self.request.is_list() => false,
-            Challenge | SessionExpired | SessionNotFound | DecryptFailed => true,
+            SessionExpired | SessionNotFound | DecryptFailed => true,
             // This is a robots.txt that cannot be read, which forbids the whole site.
-            RobotsDisallowed => failure.retry_after_seconds.is_some(),
-            // A cooldown may apply to this URL only.
-            Cooldown | Refused | QrLoginWall if failure.retry_after_seconds > Some(MAX_COOLDOWN_WAIT.as_secs()) => {
-                let (Ok(url), Ok(active)) = (parse_url(&page.url), self.store.cooldowns().await) else { return true };
-                active.iter().any(|cooldown| cooldown.host == host_of(&url) && cooldown.url.is_none())
+            RobotsDisallowed if failure.retry_after_seconds.is_some() => {
+                let Ok(url) = parse_url(&page.url) else { return true };
+                self.reader.rules(&url).await.is_err()
             }
+            // A cooldown may apply to this URL only.
+            Challenge | Cooldown | Refused | QrLoginWall if is_long => {
+                let (Ok(url), Ok(active)) = (parse_url(&page.url), self.store.cooldowns().await) else { return true };
+                // A site may show its challenge on another of its hosts.
+                let is_ours = |host: &str| match failure.kind {
+                    Challenge => parse_url(host).is_ok_and(|other| is_same_site(&other, &url)),
+                    _ => host == host_of(&url),
+                };
+                active.iter().any(|cooldown| is_ours(&cooldown.host) && cooldown.url.is_none())
+            }
+            Challenge => true,
             _ => false,
         }
     }

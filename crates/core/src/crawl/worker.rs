@@ -25,6 +25,10 @@ const POLL_INTERVAL: Duration = Duration::from_millis(400);
 /// After this many retriable failures in a row, the site is taken to be down.
 const MAX_FAILURES_IN_A_ROW: u32 = 20;
 const MAX_SITEMAPS: usize = 200;
+const PARTIAL_PAGES: &str =
+    "Some pages were read only in part. Each has the status PARTIAL, and its own result says why";
+const ACTION_LINKS: &str = "The crawl is signed in, so it did not follow links that may act on the account, such as those \
+    that say cancel, delete or buy. Harmless pages with such names are missing too";
 
 pub(super) struct Worker {
     store: Store,
@@ -120,6 +124,13 @@ impl Worker {
             let warning = format!("{:.200} has too many links, so some were not followed", page.entry.url);
             self.store.mark_site_crawl_incomplete(self.crawl.number, warning).await?;
         }
+        let is_partial = page.entry.status == "PARTIAL";
+        for (applies, warning) in [(is_partial, PARTIAL_PAGES), (follows_links && page.has_action_links, ACTION_LINKS)]
+        {
+            if applies && !self.crawl.warnings.iter().any(|known| known == warning) {
+                self.store.warn_site_crawl(self.crawl.number, warning.to_owned()).await?;
+            }
+        }
         let uses_sitemaps = request.use_sitemaps && request.max_depth.is_none();
         let start = page.start.as_ref().map(|(root, sitemaps)| (root.as_str(), uses_sitemaps.then_some(&sitemaps[..])));
         loop {
@@ -202,8 +213,7 @@ async fn read_sitemaps(fetcher: Arc<PageFetcher>, crawl: SiteCrawlRow, scope: Ar
     };
     let rule = store.rule_for(host_of(&scope.root)).await?;
     let is_signed_in = request.page.session_id.is_some() || rule.is_some_and(|rule| rule.default_session_id.is_some());
-    let mut sitemaps = Sitemaps::new(reader.clone(), scope.folder(), MAX_SITEMAPS);
-    sitemaps.queue_for(&scope.root, scope.folder(), &reader.rules(&scope.root).await.unwrap_or_default(), &linked);
+    let mut sitemaps = Sitemaps::for_crawl(reader.clone(), &scope.root, scope.folder(), &linked, MAX_SITEMAPS).await;
     let mut room = request.max_fetches() as usize + 1;
     while room > 0
         && let Some(listed) = sitemaps.next_pages().await

@@ -70,12 +70,21 @@ impl Reader {
         if let Response::Blocked(failure) = response {
             return Err(failure);
         }
-        let is_html = content_type(&fetched).is_some_and(|label| label.to_ascii_lowercase().contains("html"));
         if fetched.status >= 500 {
             Err(Failure::http_error(fetched.status))
         } else {
-            Ok(fetched.is_success() && is_html)
+            Ok(fetched.is_success() && is_labelled_html(&fetched))
         }
+    }
+
+    /// Whether the server serves a URL as something other than HTML. The body is not read.
+    ///
+    /// An error says nothing about the type, because this request has no session and a private page often answers 404.
+    pub async fn is_file(&self, url: &Url) -> bool {
+        let answer = self.get(url, Purpose::Resource, 0).await;
+        answer.is_ok_and(|(response, fetched)| {
+            !matches!(response, Response::Blocked(_)) && fetched.is_success() && !is_labelled_html(&fetched)
+        })
     }
 
     /// Reads at most `limit` bytes. A 429 or a challenge is an error, and starts the host's cooldown.
@@ -142,6 +151,10 @@ fn out_of_time() -> Failure {
 
 fn content_type(fetched: &Fetched) -> Option<&str> {
     fetched.headers.get("content-type").and_then(|label| label.to_str().ok())
+}
+
+fn is_labelled_html(fetched: &Fetched) -> bool {
+    content_type(fetched).is_some_and(|label| label.to_ascii_lowercase().contains("html"))
 }
 
 /// The error is the evidence of a challenge.

@@ -8,6 +8,7 @@ use url::Url;
 
 use super::location::in_parents;
 use super::reader::{Reader, Response, stops_discovery};
+use super::retries::Retries;
 use super::sitemap;
 use crate::hosts::{Fetched, Rules};
 use crate::scrape::links::MAX_LINK_BYTES;
@@ -39,6 +40,8 @@ pub(super) struct ListUrl {
 pub(crate) struct Sitemaps {
     reader: Reader,
     query: String,
+    /// Whether a site crawl reads them. Unlike a map, it has the time to wait and try again.
+    is_for_crawl: bool,
     queue: VecDeque<ListUrl>,
     known: HashSet<Url>,
     requests_left: usize,
@@ -58,6 +61,7 @@ impl Sitemaps {
         Self {
             reader,
             query: query.to_owned(),
+            is_for_crawl: false,
             queue: VecDeque::new(),
             known: HashSet::new(),
             requests_left: max_requests,
@@ -67,6 +71,25 @@ impl Sitemaps {
             missed_guess: false,
             warnings: Vec::new(),
         }
+    }
+
+    /// Returns the sitemaps of a site crawl, which waits out short cooldowns for them as it does for pages.
+    pub async fn for_crawl(reader: Reader, root: &Url, folder: &str, linked: &[String], max_requests: usize) -> Self {
+        let mut sitemaps = Self { is_for_crawl: true, ..Self::new(reader, folder, max_requests) };
+        let mut retries = Retries::default();
+        let rules = loop {
+            match sitemaps.reader.rules(root).await {
+                Ok(rules) => break rules,
+                Err(failure) if retries.wait(&failure).await => {}
+                Err(failure) => {
+                    sitemaps.missed_list = true;
+                    sitemaps.warnings.push(format!("The sitemaps in robots.txt were not read: {}", failure.cause));
+                    break Default::default();
+                }
+            }
+        };
+        sitemaps.queue_for(root, folder, &rules, linked);
+        sitemaps
     }
 
     /// Queues the sitemaps that a page links to, the usual locations from `folder` up, and those that robots.txt names.
@@ -107,13 +130,23 @@ impl Sitemaps {
         if self.must_stop {
             return None;
         }
-        let response = self.reader.get(&list.url, Purpose::Resource, limit).await;
-        self.must_stop = self.reader.is_out_of_time() || response.as_ref().is_err_and(stops_discovery);
-        let failure = match response {
-            Ok((Response::Blocked(failure), _)) | Err(failure) => failure,
-            Ok((_, fetched)) if fetched.is_success() => return Some(fetched),
-            Ok((_, fetched)) => Failure::http_error(fetched.status),
+        let mut retries = Retries::default();
+        let failure = loop {
+            let response = self.reader.get(&list.url, Purpose::Resource, limit).await;
+            self.must_stop = self.reader.is_out_of_time() || response.as_ref().is_err_and(stops_discovery);
+            let failure = match response {
+                Ok((Response::Blocked(failure), _)) | Err(failure) => failure,
+                Ok((_, fetched)) if fetched.is_success() => return Some(fetched),
+                Ok((_, fetched)) => Failure::http_error(fetched.status),
+            };
+            // Some servers fail or hang on every file that they lack, so a usual location is retried only after a cooldown.
+            let may_exist = !list.is_guess || failure.retry_after_seconds.is_some();
+            if !(self.is_for_crawl && may_exist && retries.wait(&failure).await) {
+                break failure;
+            }
         };
+        // A crawl that a cooldown kept from looking for sitemaps has not tried every page.
+        self.missed_list |= self.is_for_crawl && self.must_stop && failure.retry_after_seconds.is_some();
         let may_hide_pages = match failure.kind {
             // Many servers answer a request for a file that they lack with 403 or their sign-in page.
             FailureKind::ClientError | FailureKind::LoginWall | FailureKind::BrokenSite => {

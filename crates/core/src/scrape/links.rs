@@ -137,6 +137,6 @@ impl Collector {
 
     fn finish(self) -> (PageLinks, Vec<String>) {
         let (urls, texts) = self.found.into_iter().filter(|(url, _)| !self.actions.contains(url)).unzip();
-        (PageLinks { urls, ..self.links }, texts)
+        (PageLinks { urls, has_actions: !self.actions.is_empty(), ..self.links }, texts)
     }
 }

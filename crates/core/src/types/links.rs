@@ -14,4 +14,6 @@ pub(crate) struct PageLinks {
     pub sitemaps: Vec<String>,
     /// Whether it has more links than were kept.
     pub is_truncated: bool,
+    /// Whether any link was left out because it may act on the account.
+    pub has_actions: bool,
 }

@@ -20,7 +20,7 @@ use crate::settings;
 const EXAMPLES: &str = "\
 Examples:
   hermes-crawler crawl https://example.com/docs/ --out-dir docs --max-pages 2000
-  hermes-crawler crawl https://example.com/docs/ --query \"how do refunds work?\"
+  hermes-crawler crawl https://example.com/docs/ --max-pages 2000 --query \"how do refunds work?\"
   hermes-crawler crawl example.com --out-dir site --include '/api/*' --exclude '*/v1/*'
 
 Run the same command again to resume an interrupted crawl.";
@@ -113,6 +113,9 @@ async fn write_pages(
     let report = |url: &str, error: &str| reports_errors.then(|| terminal::note(format!("{url}: {error}")));
     for offset in (offset..crawl.pages_read + crawl.pages_failed).step_by(PAGES_PER_READ) {
         for (position, page) in (offset..).zip(crawler.site_pages(crawl, offset, PAGES_PER_READ).await?) {
+            if page.status == "PARTIAL" {
+                report(&page.url, "PARTIAL");
+            }
             if let Some(code) = &page.error_code {
                 report(&page.url, code);
             } else if !folder.has(position, &page) {

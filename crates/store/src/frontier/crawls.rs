@@ -170,6 +170,13 @@ impl Store {
         self.database.write_transient(update.integer(crawl).text(&*warning_lines([&warning]))).await.map(drop)
     }
 
+    /// Adds a warning that does not change the crawl's status, unless the crawl already has it.
+    pub async fn warn_site_crawl(&self, crawl: i64, warning: String) -> Result<(), Error> {
+        let update = sql("UPDATE site_crawls SET warnings = warnings || $2 \
+            WHERE number = $1 AND replace(warnings, $2, '') = warnings");
+        self.database.write_transient(update.integer(crawl).text(&*warning_lines([&warning]))).await.map(drop)
+    }
+
     pub(crate) fn end_idle_crawls(&self) -> Statement {
         let update = sql("UPDATE site_crawls SET status = 'PARTIAL', warnings = $1 || warnings \
             WHERE status = 'RUNNING' AND updated_at < $2");

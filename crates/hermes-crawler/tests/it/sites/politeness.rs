@@ -7,7 +7,7 @@ use hermes_test_support::pages::{article, captcha};
 use hermes_test_support::{Reply, Site};
 use serde_json::json;
 
-use super::{crawl, manual, page, start, state, summary, wait_for_pages};
+use super::{crawl, manual, page, publish, start, state, summary, wait_for_pages};
 use crate::product;
 
 /// Serves the chapters with what `reply` returns for the number of earlier requests, and records when each arrives.
@@ -72,5 +72,36 @@ fn challenge_or_long_cooldown_ends_the_crawl() {
         let done = crawl(&product().serve(), &site.url("/docs/"), json!({}));
         assert!(done["status"] == "PARTIAL" && done["warnings"] != json!([]), "{done}");
         assert!(arrivals.lock().unwrap().len() <= 2 + 4);
+    }
+}
+
+#[test]
+fn another_sites_challenge_or_unreadable_robots_txt_does_not_end_the_crawl() {
+    let site = Site::start();
+    publish(&site, "/docs/", &["/docs/down", "/docs/guarded", "/docs/last"]);
+    site.serve("/docs/down", Reply::redirect(&site.url_on("down.test", "/x")))
+        .serve("/docs/guarded", Reply::redirect(&site.url_on("guarded.test", "/check")))
+        .serve("/check", Reply::html(captcha()))
+        .route("/robots.txt", |request| {
+            let is_down = request.header("host").is_some_and(|host| host.starts_with("down.test"));
+            Reply::html("").status(if is_down { 503 } else { 404 })
+        });
+    let done = crawl(&product().with("MAX_PER_DOMAIN", 1).serve(), &site.url("/docs/"), json!({}));
+    assert_eq!(summary(&done), ("SUCCESS", [2, 2, 0]), "{done}");
+}
+
+#[test]
+fn sitemap_is_read_after_a_short_cooldown_and_a_long_one_makes_the_crawl_partial() {
+    for (seconds, expected) in [("1", ("SUCCESS", [2, 0, 0])), ("900", ("PARTIAL", [1, 0, 0]))] {
+        let site = Site::start();
+        publish(&site, "/", &[]);
+        publish(&site, "/unlinked", &[]);
+        let list = site.url("/unlinked");
+        site.route("/sitemap.xml", move |request| match request.earlier {
+            0 => Reply::html("").status(429).header("Retry-After", seconds),
+            _ => Reply::typed("text/plain", &list),
+        });
+        let done = crawl(&product().serve(), &site.url("/"), json!({}));
+        assert_eq!(summary(&done), expected, "{done}");
     }
 }

@@ -9,7 +9,8 @@ use crate::product;
 on_both_databases!(
     crawl_reads_its_folder_from_links_and_sitemaps,
     urls_of_one_page_count_once,
-    max_depth_and_max_pages_keep_the_nearest_pages
+    max_depth_and_max_pages_keep_the_nearest_pages,
+    pages_that_were_read_in_part_give_one_warning
 );
 
 fn crawl_reads_its_folder_from_links_and_sitemaps(product: Product, site: Site) {
@@ -70,6 +71,28 @@ fn max_depth_and_max_pages_keep_the_nearest_pages(product: Product, site: Site) 
     assert!(few["warnings"][0].as_str().unwrap().contains("max_pages"));
 }
 
+fn pages_that_were_read_in_part_give_one_warning(product: Product, site: Site) {
+    publish(&site, "/", &["/a", "/b"]);
+    for path in ["/a", "/b"] {
+        let part = Reply::html(page(path, &[], "", "")).status(206).header("Content-Range", "bytes 0-1999/90000");
+        site.serve(path, part);
+    }
+    let done = crawl(&product.serve(), &site.url("/"), json!({}));
+    assert_eq!((summary(&done), done["warnings"].as_array().unwrap().len()), (("SUCCESS", [3, 0, 0]), 1), "{done}");
+    assert!(done["warnings"][0].as_str().unwrap().contains("only in part"), "{done}");
+}
+
+#[test]
+fn page_that_ends_like_a_file_is_read_although_its_anonymous_probe_is_a_404() {
+    let site = Site::start();
+    publish(&site, "/wiki/", &["/wiki/Node.js"]);
+    site.route("/wiki/Node.js", |request| match request.earlier {
+        0 => Reply::html("").status(404),
+        _ => Reply::html(page(&request.path, &[], "", "")),
+    });
+    assert_eq!(paths(&crawl(&product().serve(), &site.url("/wiki/"), json!({}))), ["/wiki/", "/wiki/Node.js"]);
+}
+
 #[test]
 fn endless_urls_do_not_starve_a_chain_of_pages() {
     let (site, chain) = (Site::start(), ["/one", "/two", "/three", "/four", "/five"]);
@@ -100,6 +123,7 @@ fn signed_in_crawl_follows_no_link_that_acts_on_the_account() {
     let server = product.serve();
     let done = crawl(&server, &site.url("/"), json!({}));
     assert_eq!((paths(&done), summary(&done)), (vec!["/", "/orders"], ("SUCCESS", [2, 0, 0])));
+    assert!(done["warnings"].to_string().contains("may act on the account"), "{done}");
 
     server.call("end_session", json!({"session_id": session.trim()}));
     assert_eq!(outcome(&super::state(&server, &done)), ("FAILED", "JOB_NOT_FOUND"));
