@@ -13,9 +13,9 @@ use crate::records::{Context, Index, Names, labels};
 
 /// Labels that mean the next page and nothing else.
 #[rustfmt::skip]
-const NEXT_PAGE: [&str; 38] = [
+const NEXT_PAGE: [&str; 40] = [
     "next page", "go to next page", "go to the next page", "older posts", "older entries", "older articles", "next results", "下一页",
-    "下一頁", "下页", "下頁", "后页", "後頁", "次のページ", "次のページへ", "次ページ", "次ページへ", "다음 페이지", "nächste seite",
+    "下一頁", "下页", "下頁", "后页", "後頁", "后一页", "後一頁", "次のページ", "次のページへ", "次ページ", "次ページへ", "다음 페이지", "nächste seite",
     "zur nächsten seite", "ältere beiträge", "page suivante", "articles plus anciens", "página siguiente", "siguiente página",
     "entradas anteriores", "следующая страница", "на следующую страницу", "próxima página", "página seguinte", "pagina successiva",
     "volgende pagina", "następna strona", "sonraki sayfa", "nästa sida", "trang sau", "halaman berikutnya", "الصفحة التالية",

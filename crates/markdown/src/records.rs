@@ -5,6 +5,7 @@
 
 mod authors;
 mod bodies;
+mod card_edits;
 mod cards;
 mod dates;
 mod details;

@@ -38,10 +38,12 @@ impl Records {
     /// Returns what the choice of main content needs to know.
     pub(super) fn for_content(&self, dom: &Dom) -> content::Records {
         let posts = &self.discussion.posts;
+        // The model judges the rows of a card that has no wrapper as ordinary blocks.
+        let wrapped = self.cards.iter().filter(|cards| cards.iter().all(|card| card.is_one_element(dom)));
         content::Records {
             posts: posts.iter().flat_map(|post| post.parts.iter().copied()).collect(),
             post_containers: posts.iter().flat_map(|post| post.rows(dom)).collect(),
-            cards: self.cards.iter().map(|cards| cards.iter().map(|card| card.node).collect()).collect(),
+            cards: wrapped.map(|cards| cards.iter().map(|card| card.node).collect()).collect(),
             comments: self.discussion.comment_sections.clone(),
             is_documentation: self.is_documentation,
         }
@@ -151,14 +153,18 @@ impl Layout<'_> {
     }
 
     fn cards(&mut self, cards: &[Card]) {
-        if !cards.iter().any(|card| self.keep[card.node]) {
+        let dom = self.index.dom;
+        let is_kept =
+            |keep: &[bool], card: &Card| keep[card.node] || keep[dom.end(card.node)..card.end].contains(&true);
+        if !cards.iter().any(|card| is_kept(self.keep, card)) {
             return;
         }
         for card in cards {
-            if self.keep[card.node] {
-                self.set(card.node, true);
+            if is_kept(self.keep, card) {
+                self.keep[card.nodes()].fill(true);
                 self.flatten_ancestors(card.node);
-                self.roles.insert(card.node, Role::Card);
+                let role = if card.is_one_element(dom) { Role::Card } else { Role::CardUntil(card.end) };
+                self.roles.insert(card.node, role);
             }
         }
         let edits = Card::edits(self.index, cards);

@@ -94,8 +94,24 @@ pub(super) fn choose(declared: &Declared, known: Option<&str>) -> (Option<String
     }
     match best {
         Some((_, node, text)) => (Some(text), Some(node)),
-        None => (titles.first().map(|&title| title.to_owned()), None),
+        None => {
+            // A forge gives every page of a repository the repository's `og:title`, and ends `<title>` with it.
+            let is_narrower = |own: &&str| separators(own).any(|(_, end)| own[end..].trim() == titles[0]);
+            let own = titles.get(1).copied().filter(is_narrower).filter(|_| describes_parent(declared));
+            (own.or(titles.first().copied()).map(str::to_owned), None)
+        }
     }
+}
+
+/// Whether `og:url` names a section of the site that the page is in, and not the page.
+fn describes_parent(declared: &Declared) -> bool {
+    let page = declared.page;
+    let described = declared.meta(&["og:url"]).and_then(|url| page.resolve(&url));
+    described.zip(page.url.as_ref()).is_some_and(|(described, own)| {
+        let section = described.path().trim_end_matches('/');
+        !section.is_empty()
+            && own.path().strip_prefix(section).is_some_and(|rest| rest.len() > 1 && rest.starts_with('/'))
+    })
 }
 
 fn headline_text(page: &Page, heading: NodeId) -> String {

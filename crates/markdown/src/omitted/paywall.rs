@@ -25,9 +25,11 @@ const CONTINUATIONS: [&str; 42] = [
     "читать дальше", "продолж", "дочитать", "полный текст", "статья доступна", "материал доступен",
 ];
 #[rustfmt::skip]
-const CONDITIONS: [&str; 25] = [
+const CONDITIONS: [&str; 32] = [
     "subscribe", "subscription", "members only", "member-only", "paid member", "paying member", "become a member", "free account", "订阅", "訂閱",
     "付费", "付費", "会员", "會員", "有料", "会員", "購読", "abonn", "abo ", "-abo", "suscri", "suscrí", "подписк", "подписчик", "подпишитесь",
+    "sign in to read", "log in to read", "sign in to continue reading", "log in to continue reading", "登录后查看全文", "登录后阅读全文",
+    "登录后继续阅读",
 ];
 /// Words that are a barrier by themselves.
 const BARRIERS: [&str; 5] =
@@ -77,7 +79,8 @@ fn is_barrier(kept: &Kept, text: NodeId, is_marked: bool) -> bool {
     if labels::contains_any(&own, &BARRIERS) && !index.is(text, Context::IN_LINK | Context::OUTSIDE_CONTENT) {
         return is_marked || own.len() < 60;
     }
-    if !labels::contains_any(&own, &CONDITIONS) {
+    if !labels::contains_any(&own, &CONDITIONS) && !own.trim_end_matches(|c: char| !c.is_alphabetic()).ends_with(" abo")
+    {
         return false;
     }
     let nearby = index.texts_before(text).take(2).chain(index.texts_in(text..index.dom.len()).iter().copied().take(3));

@@ -1,11 +1,12 @@
 //! Finds the cards of a listing: repeated elements that each describe one other page and link to it.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 
 use super::index::{Context, Index};
-use super::labels;
 use super::names::{self, Names};
-use crate::html::dom::{NodeId, Tag};
+use crate::html::dom::{Dom, NodeId, Tag};
 use crate::text::{mentions, mix};
 
 const MIN_CARDS: usize = 3;
@@ -16,32 +17,23 @@ const MAX_NODES: usize = 600;
 const MAX_PARAGRAPHS: usize = 2;
 const MAX_HEADINGS: usize = 3;
 
-/// Labels that only tell the reader to press them. A label such as "Sold out" is a fact, even on a button.
-#[rustfmt::skip]
-const ACTIONS: [&str; 63] = [
-    "read more", "continue reading", "learn more", "more", "more info", "view", "view more", "view details", "view product", "details",
-    "see details", "see more", "open", "quick view", "quick shop", "quick add", "quickview", "shop now", "buy now", "add", "add to cart",
-    "add to basket", "add to bag", "add to wishlist", "add to wish list", "add to compare", "compare", "choose options", "select options",
-    "save", "share", "阅读全文", "阅读更多", "查看详情", "查看更多", "详情", "加入购物车", "立即购买", "对比", "收藏", "続きを読む", "詳細を見る",
-    "もっと見る", "カートに入れる", "weiterlesen", "mehr erfahren", "mehr", "in den warenkorb", "lire la suite", "en savoir plus", "voir",
-    "ajouter au panier", "leer más", "ver más", "ver", "añadir al carrito", "comprar", "подробнее", "читать далее", "далее", "в корзину",
-    "купить", "сравнить",
-];
-
 pub(crate) struct Card {
     pub(crate) node: NodeId,
+    /// One past its last node. A card may go on over the siblings of `node`, as a term does over its definition.
+    pub(crate) end: NodeId,
     /// The link to the page that the card describes.
-    link: NodeId,
+    pub(super) link: NodeId,
 }
 
-/// What to change in a card, so that it has its link once and each fact once.
-#[derive(Default)]
-pub(crate) struct Edits {
-    pub(crate) dropped: Vec<NodeId>,
-    /// Links that keep their words and lose their address.
-    pub(crate) unlinked: Vec<NodeId>,
-    /// Titles, each with the link whose address it gets.
-    pub(crate) titles: Vec<(NodeId, NodeId)>,
+impl Card {
+    pub(crate) fn nodes(&self) -> Range<NodeId> {
+        self.node..self.end
+    }
+
+    /// Whether the card is one element, and not several siblings.
+    pub(crate) fn is_one_element(&self, dom: &Dom) -> bool {
+        self.end == dom.end(self.node)
+    }
 }
 
 /// The page's groups of cards, in page order. `excluded` has the elements that hold posts, in page order.
@@ -58,9 +50,9 @@ pub(crate) fn find(index: &Index, excluded: &[NodeId], is_article: bool) -> Vec<
             node = dom.end(node);
             continue;
         }
-        if let Some(card) = (next_post.is_none_or(|&post| !index.holds(node, post)) && may_be_card(index, node))
-            .then(|| read(index, node))
-            .flatten()
+        let end = if may_be_card(index, node) { Some(dom.end(node)) } else { end_of_rows(index, node, is_article) };
+        if let Some(end) = end.filter(|&end| next_post.is_none_or(|&post| post >= end))
+            && let Some(card) = read(index, node..end)
         {
             // The cards of a grid may be divided among rows.
             let parent = dom.parent(node);
@@ -78,7 +70,7 @@ pub(crate) fn find(index: &Index, excluded: &[NodeId], is_article: bool) -> Vec<
     // The long entries of an article's ranking are its sections, and keep their headings.
     groups.retain(|cards| {
         !is_article
-            || cards.iter().map(|card| index.plain_size(card.node) as usize).sum::<usize>()
+            || cards.iter().map(|card| index.plain_size_of(card.nodes()) as usize).sum::<usize>()
                 < MAX_SIZE_IN_ARTICLE * cards.len()
     });
     remove_nested(index, &mut groups);
@@ -107,16 +99,45 @@ fn may_be_card(index: &Index, node: NodeId) -> bool {
             }))
 }
 
-fn href<'a>(index: &Index<'a>, link: NodeId) -> Option<&'a str> {
+/// Where a card ends that starts with a linked heading or term, and has no wrapper.
+fn end_of_rows(index: &Index, head: NodeId, is_article: bool) -> Option<NodeId> {
+    const MAX_ROWS: usize = 5;
+    let dom = index.dom;
+    if is_article
+        || !matches!(dom.tag(head), Tag::Dt | Tag::H2 | Tag::H3 | Tag::H4)
+        || index.holds_headline(head)
+        || 2 * index.plain_size(head) > index.size(head)
+    {
+        return None;
+    }
+    // Classes are ignored, because they may alternate between "odd" and "even".
+    let is_head = |other: NodeId| dom.tag(other) == dom.tag(head);
+    let is_heading = |node: NodeId| dom.tag(node).heading_level().is_some();
+    let after = || std::iter::successors(dom.next_element(head), |&node| dom.next_element(node)).take(MAX_ROWS);
+    let mut before =
+        std::iter::successors(dom.previous_element(head), |&node| dom.previous_element(node)).take(MAX_ROWS);
+    // The last card has as many rows as the one before it.
+    let rows = after().position(is_head).or_else(|| before.position(is_head))?;
+    let end = dom.end(after().take(rows).take_while(|&row| !is_heading(row)).last()?);
+    let is_small = index.size_of(head..end) <= MAX_SIZE / 2 && end - head <= MAX_NODES;
+    // The sections of a changelog or a front page have linked headings too, above lists and further headings.
+    let is_section = || {
+        (dom.end(head)..end)
+            .any(|node| is_heading(node) || matches!(dom.tag(node), Tag::Ul | Tag::Ol | Tag::Dl | Tag::Code))
+    };
+    (is_small && !is_section()).then_some(end)
+}
+
+pub(super) fn href<'a>(index: &Index<'a>, link: NodeId) -> Option<&'a str> {
     let href = index.dom.attr(link, "href")?.trim();
     (!href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript:")).then_some(href)
 }
 
-fn read(index: &Index, node: NodeId) -> Option<Card> {
-    let dom = index.dom;
+fn read(index: &Index, nodes: Range<NodeId>) -> Option<Card> {
+    let (dom, node, end) = (index.dom, nodes.start, nodes.end);
     let (mut headings, mut paragraphs, mut blocks, mut texts, mut has_picture) = (0, 0, 0, 0, false);
     let (mut links, mut has_list): (Vec<(NodeId, &str)>, _) = (Vec::new(), false);
-    for inner in dom.subtree(node).filter(|&inner| !index.page.is_hidden(inner)) {
+    for inner in nodes.filter(|&inner| !index.page.is_hidden(inner)) {
         match dom.tag(inner) {
             Tag::Text => texts += usize::from(index.size(inner) > 0),
             Tag::A => links.extend(href(index, inner).map(|href| (inner, href))),
@@ -149,7 +170,9 @@ fn read(index: &Index, node: NodeId) -> Option<Card> {
         let is_alone =
             link == node || index.size(link) == 0 || index.plain_size(index.block_of(link)) <= index.size(link) / 2;
         let is_only_link = links.iter().all(|&(_, address)| address == href);
-        let evidence = 4 * u32::from(is_heading)
+        let is_term = dom.tag(node) == Tag::Dt && end > dom.end(node) && index.size(link) >= 5;
+        let evidence = u32::from(is_term)
+            + 4 * u32::from(is_heading)
             + 3 * u32::from(is_named)
             + 2 * u32::from(is_repeated)
             + u32::from(is_alone && (index.size(link) >= 16 || (is_only_link && (headings == 1 || has_picture))));
@@ -163,7 +186,7 @@ fn read(index: &Index, node: NodeId) -> Option<Card> {
             std::cmp::Reverse(link),
         ))
     };
-    let (_, _, _, link) = links.iter().filter_map(score).max()?;
+    let (_, _, _, link) = links.iter().filter(|&&(link, _)| index.holds(node, link)).filter_map(score).max()?;
     // A menu with a heading is not a card: its other links are not facts about the first.
     let other_links: u32 = links
         .iter()
@@ -172,8 +195,8 @@ fn read(index: &Index, node: NodeId) -> Option<Card> {
         .sum();
     let is_menu = links.len() > 3
         && other_links > 2 * index.size(link.0)
-        && (index.plain_size(node) == 0 || (has_list && headings == 0 && !has_picture));
-    (!is_menu).then_some(Card { node, link: link.0 })
+        && (index.plain_size_of(node..end) == 0 || (has_list && headings == 0 && !has_picture));
+    (!is_menu).then_some(Card { node, end, link: link.0 })
 }
 
 fn is_listing(index: &Index, cards: &[Card]) -> bool {
@@ -203,87 +226,16 @@ fn remove_nested(index: &Index, groups: &mut Vec<Vec<Card>>) {
             }
         }
     }
-    groups.iter_mut().for_each(|cards| cards.retain(|card| !rows.contains(&card.node)));
+    let is_row = |card: &Card| {
+        let siblings = std::iter::successors(Some(card.node), |&node| dom.next_element(node));
+        siblings.take_while(|&node| node < card.end).any(|node| rows.contains(&node))
+    };
+    groups.iter_mut().for_each(|cards| cards.retain(|card| !is_row(card)));
     groups.retain(|cards| cards.len() >= MIN_CARDS);
-    let mut outermost: Vec<NodeId> = groups.iter().flatten().map(|card| card.node).collect();
+    let mut outermost: Vec<(NodeId, NodeId)> = groups.iter().flatten().map(|card| (card.node, card.end)).collect();
     outermost.sort_unstable();
-    outermost.dedup_by(|inner, outer| index.holds(*outer, *inner));
-    groups.iter_mut().for_each(|cards| cards.retain(|card| outermost.binary_search(&card.node).is_ok()));
+    outermost.dedup_by(|inner, outer| inner.0 < outer.1);
+    groups.iter_mut().for_each(|cards| cards.retain(|card| outermost.binary_search(&(card.node, card.end)).is_ok()));
     groups.retain(|cards| !cards.is_empty());
     groups.sort_unstable_by_key(|cards| cards[0].node);
-}
-
-impl Card {
-    /// The edits for a group of cards.
-    pub(crate) fn edits(index: &Index, cards: &[Card]) -> Edits {
-        let dom = index.dom;
-        let links = |card: &Card| dom.subtree(card.node).filter(|&node| dom.tag(node) == Tag::A);
-        let mut uses: HashMap<&str, usize> = HashMap::default();
-        for address in cards.iter().flat_map(links).filter_map(|link| href(index, link)) {
-            *uses.entry(address).or_default() += 1;
-        }
-        let mut edits = Edits::default();
-        for card in cards {
-            let own = href(index, card.link).unwrap_or("");
-            // A second address stays if it is particular to the card, such as a paper's PDF.
-            let is_worth_keeping = |link: NodeId| {
-                let is_in_sentence = index.plain_size(dom.parent(link)) > 60 && href(index, link) != Some(own);
-                is_in_sentence
-                    || href(index, link).is_some_and(|address| {
-                        uses[address] == 1 && !address.starts_with(own) && !address.contains('?')
-                    }) && index.size(link) >= 3
-                        && !index.is(link, Context::HAS_AUTHOR | Context::HAS_DATE)
-            };
-            edits.unlinked.extend(links(card).filter(|&link| link != card.link && !is_worth_keeping(link)));
-            if let Some(title) = card.title_for_link(index) {
-                edits.unlinked.push(card.link);
-                edits.titles.push((title, card.link));
-            }
-            card.drop_repeats(index, &mut edits.dropped);
-        }
-        edits
-    }
-
-    /// The element that should carry the link, where that is only a picture, an empty overlay or a "Read more".
-    fn title_for_link(&self, index: &Index) -> Option<NodeId> {
-        let dom = index.dom;
-        let own = index.texts_in(dom.subtree(self.link));
-        if own.iter().any(|&text| !ACTIONS.contains(&labels::normalize(dom.text(text)).as_str())) {
-            return None;
-        }
-        let is_shown = |&text: &NodeId| {
-            !own.contains(&text) && !index.names_around(text, index.size(text)).contains(Names::HIDDEN)
-        };
-        let texts = || index.texts_in(dom.subtree(self.node)).iter().copied().filter(is_shown);
-        let heading = texts()
-            .find_map(|text| dom.ancestors(text).take(3).find(|&outer| dom.tag(outer).heading_level().is_some()));
-        let named = || texts().find(|&text| index.names_around(text, index.size(text)).contains(Names::TITLE));
-        let title = heading
-            .or_else(|| named().or_else(|| texts().find(|&text| index.size(text) >= 8)).map(|text| dom.parent(text)));
-        title.filter(|&title| title > self.node)
-    }
-
-    /// Drops calls to action, hidden labels, second copies of the title, and all pictures but the first.
-    fn drop_repeats(&self, index: &Index, dropped: &mut Vec<NodeId>) {
-        let dom = index.dom;
-        let title = index.texts_in(dom.subtree(self.link)).iter().copied().max_by_key(|&text| index.size(text));
-        let mut has_picture = false;
-        for node in dom.subtree(self.node).skip(1).filter(|&node| !index.page.is_hidden(node)) {
-            let is_dropped = match dom.tag(node) {
-                Tag::Img => std::mem::replace(&mut has_picture, true),
-                Tag::Text if index.size(node) > 0 && Some(node) != title => {
-                    let text = dom.text(node).trim();
-                    let is_action = (index.is(node, Context::IN_LINK | Context::IN_CONTROL) || text.contains(' '))
-                        && index.size(node) <= 20
-                        && !index.names_around(node, 20).contains(Names::STATE)
-                        && ACTIONS.contains(&labels::normalize(text).as_str());
-                    is_action || (index.size(node) >= 8 && title.is_some_and(|title| dom.text(title).trim() == text))
-                }
-                _ => index.is_named(node, Names::HIDDEN) && !index.holds(node, self.link),
-            };
-            if is_dropped {
-                dropped.push(node);
-            }
-        }
-    }
 }

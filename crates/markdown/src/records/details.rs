@@ -86,6 +86,11 @@ pub(super) fn score(index: &Index, frames: &[NodeId], around: &[NodeId]) -> Opti
     }
     let declared =
         frames.iter().find_map(|&node| dom.attr(node, "data-score").or(dom.attr(node, "score"))?.parse().ok());
+    if declared.is_none()
+        && let Some(rounded) = around.iter().find_map(|&node| rounded_points(index, node))
+    {
+        return Some(rounded);
+    }
     let mut shown = around.iter().filter_map(|&node| count(index, node));
     let (number, unit) = match (declared, [shown.next(), shown.next(), shown.next()]) {
         (Some(number), _) => (number, "point"),
@@ -94,6 +99,18 @@ pub(super) fn score(index: &Index, frames: &[NodeId], around: &[NodeId]) -> Opti
         (_, [first, ..]) => first?,
     };
     (number != 0 || unit == "point").then(|| Byline::counted(number, unit))
+}
+
+/// A score that the page has rounded, such as "1.2k points". It stays as it is written.
+fn rounded_points(index: &Index, node: NodeId) -> Option<String> {
+    let text = index.dom.text(node).trim();
+    let (number, word) = text.split_once(' ').unwrap_or((text, ""));
+    let figures = number.strip_suffix(['k', 'K', '万'])?;
+    let is_number = figures.len() <= 5 && figures.replace(',', ".").parse::<f32>().is_ok_and(f32::is_finite);
+    let names = index.names_around(node, 30);
+    let is_score = POINTS.contains(&word) || (word.is_empty() && names.contains(Names::SCORE));
+    (is_number && is_score && !names.intersects(Names::RANK | Names::HIDDEN) && !is_in_profile(index, node))
+        .then(|| format!("{number} points"))
 }
 
 /// The number of points or likes that a text gives.

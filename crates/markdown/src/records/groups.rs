@@ -157,13 +157,26 @@ fn candidates(index: &Index, is_thread: bool) -> Vec<Vec<NodeId>> {
         }
         node += 1;
     }
-    let mut groups: Vec<Vec<NodeId>> =
-        by_template.into_values().filter(|members| is_plausible(index, members, is_thread)).collect();
+    let groups =
+        by_template.into_values().map(|members| if is_thread { members } else { without_article(index, &members) });
+    let mut groups: Vec<Vec<NodeId>> = groups.filter(|members| is_plausible(index, members, is_thread)).collect();
     groups.sort_unstable();
     groups.dedup();
     groups.retain(|members| !are_teasers(index, members));
     groups.sort_by_cached_key(|members| std::cmp::Reverse(promise(index, members) as u32));
     groups
+}
+
+/// An article that holds its comments may share a utility class with them. The last member always stays.
+fn without_article(index: &Index, members: &[NodeId]) -> Vec<NodeId> {
+    let is_article = |outer: NodeId, inner: NodeId| {
+        index.holds(outer, inner)
+            && names::template(index.dom, outer) != names::template(index.dom, inner)
+            && names_of(index, inner).contains(Names::COMMENT)
+            && !names_of(index, outer).contains(Names::COMMENT)
+    };
+    let kept = members.windows(2).filter(|pair| !is_article(pair[0], pair[1])).map(|pair| pair[0]);
+    kept.chain(members.last().copied()).collect()
 }
 
 fn is_plausible(index: &Index, members: &[NodeId], is_thread: bool) -> bool {
@@ -237,7 +250,20 @@ fn with_following_rows(index: &Index, members: &[NodeId]) -> Option<Vec<Range<No
     let are_headers = members.len() >= 2
         && members.iter().all(|&node| dom.parent(node) == dom.parent(members[0]) && index.size(node) <= 2 * SHORT)
         && members.windows(2).all(|pair| index.plain_size_of(dom.end(pair[0])..pair[1]) > 0);
-    if !are_headers {
+    // Members that have their own text are whole posts. Another like them, between them, is a post without a byline.
+    let has_text = |&member: &NodeId| {
+        dom.subtree(member).any(|node| {
+            index.is_named(node, Names::BODY)
+                && !index.is(node, Context::HAS_DATE | Context::HAS_AUTHOR)
+                && index.plain_size(node) >= 20
+        })
+    };
+    let precedes_peer = |pair: &[NodeId]| {
+        dom.next_element(pair[0]).is_some_and(|next| {
+            next < pair[1] && !dom.class(next).is_empty() && names::template(dom, next) == names::template(dom, pair[0])
+        })
+    };
+    if !are_headers || (members.windows(2).any(precedes_peer) && members.iter().all(has_text)) {
         return None;
     }
     let following = |node: NodeId| std::iter::successors(dom.next_element(node), |&node| dom.next_element(node));
@@ -383,8 +409,30 @@ fn finish(index: &Index, trial: Trial) -> Group {
         surroundings.push(around);
     }
     replies::link(index, &mut posts, &surroundings);
+    let unsigned: Vec<Post> = posts.windows(2).flat_map(|pair| unsigned_between(index, &pair[0], &pair[1])).collect();
+    posts.extend(unsigned);
+    posts.sort_by_key(|post| post.range.start);
     let author_template = authors.iter().flatten().next().map_or(0, |author| author.template);
     Group { posts, names, size, is_marked, first_date: dates.into_iter().flatten().next(), author_template }
+}
+
+/// The posts between two others that have the same template, but neither a name nor a date that we recognise.
+fn unsigned_between(index: &Index, before: &Post, after: &Post) -> Vec<Post> {
+    let (dom, start) = (index.dom, before.range.start);
+    let Some(model) = before.wrapper.filter(|_| before.range.end == dom.end(start)) else { return Vec::new() };
+    let is_like = |node: NodeId, other: NodeId| names::template(dom, node) == names::template(dom, other);
+    let siblings = std::iter::successors(dom.next_element(start), |&node| dom.next_element(node));
+    let unsigned = siblings.take_while(|&node| node < after.range.start).filter(|&node| {
+        !dom.class(node).is_empty()
+            && is_like(node, start)
+            && !index.is(node, Context::HAS_DATE | Context::HAS_AUTHOR | Context::IN_SIDE)
+    });
+    let to_post = |node: NodeId| {
+        let wrappers = dom.subtree(node).filter(|&inner| is_like(inner, model) && index.plain_size(inner) > 0);
+        let wrapper = wrappers.max_by_key(|&inner| index.plain_size(inner))?;
+        Some(Post { range: dom.subtree(node), parts: vec![wrapper], wrapper: Some(wrapper), ..Post::default() })
+    };
+    unsigned.filter_map(to_post).collect()
 }
 
 /// The nodes of a post that the site wrote. The author's text and name must never count as a score or a mark.
@@ -398,7 +446,8 @@ pub(super) fn surrounding_nodes(
         parts[..parts.partition_point(|&part| part <= node)].last().is_some_and(|&part| {
             // A review's title often holds its stars.
             index.holds(part, node)
-                && !(index.is_named(node, Names::RATING) && index.dom.tag(part).heading_level().is_some())
+                && !(index.is_named(node, Names::RATING)
+                    && (index.dom.tag(part).heading_level().is_some() || index.dom.tag(part) == Tag::Header))
         })
     };
     let name = author.map(|author| index.dom.text(author).trim());

@@ -9,7 +9,7 @@ use url::Url;
 use super::anchors::{self, Written};
 use super::escape::Place;
 use super::inline::{Format, Inline, Marks};
-use super::selection::{Selection, Title};
+use super::selection::{Role, Selection, Title};
 use super::web::{typed_tex, word_gaps};
 use super::writer::Writer;
 use crate::document::{Anchor, Error};
@@ -183,7 +183,13 @@ impl Renderer<'_> {
             }
             let (outer, pushed) = (self.state, self.out.inline.pushed_bytes());
             let exit = self.visit(node);
-            open.extend(exit.map(|exit| (dom.end(node), outer, exit)));
+            let end = match exit {
+                Some(Exit::Card) if let Some(&Role::CardUntil(end)) = self.selection.roles.get(&node) => {
+                    end.min(dom.end(root))
+                }
+                _ => dom.end(node),
+            };
+            open.extend(exit.map(|exit| (end, outer, exit)));
             let next = if exit.is_some() { node + 1 } else { dom.end(node) };
             if self.out.inline.pushed_bytes() != pushed && !self.out.inline.is_empty() {
                 self.note_source(node..next);

@@ -30,7 +30,7 @@ impl Renderer<'_> {
                 self.out.writer.open(Container::Quote);
                 return Some(Exit::Container);
             }
-            Role::Card if !self.state.is_flat() => return self.card(node),
+            Role::Card | Role::CardUntil(_) if !self.state.is_flat() => return self.card(node),
             Role::Post { heading } if !self.state.is_flat() => {
                 self.end_block();
                 self.out.rule_is_due = false;

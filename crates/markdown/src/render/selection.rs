@@ -27,6 +27,8 @@ pub(crate) enum Role {
     /// One list item, with the node's blocks joined on one line. Cards that follow each other form one list.
     /// If the node is a link, its URL goes on its first heading, or else on its first text.
     Card,
+    /// A card that goes on over the node's following siblings, up to the given node.
+    CardUntil(NodeId),
     /// A block quote.
     Quote,
     /// The node as `Plain`, with its content linked to the URL of the given `a` element.

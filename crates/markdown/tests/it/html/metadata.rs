@@ -68,6 +68,15 @@ fn the_title_leaves_out_controls_and_sidebar_headings() {
     }
 }
 
+#[test]
+fn a_page_does_not_take_the_title_that_is_declared_for_its_section() {
+    let html = "<title>Issues - tides - Quay</title><meta property=og:title content=tides>\
+        <meta property=og:url content=https://quay.example/ada/tides><p>The tide turns at noon.";
+    for (path, title) in [("/ada/tides/issues", "Issues - tides"), ("/ada/tides", "tides")] {
+        assert_eq!(super::records::convert(path, html).metadata.title.as_deref(), Some(title));
+    }
+}
+
 fn byline(line: &str) -> Metadata {
     main_content(&format!("<h1>Tides</h1>{line}<p>The tide turns at noon.")).metadata
 }

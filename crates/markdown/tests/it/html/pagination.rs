@@ -11,6 +11,7 @@ fn a_link_that_says_next_page_is_followed_in_each_language() {
     for label in [
         "Next page »",
         "下一页",
+        "后一页",
         "次のページ",
         "Nächste Seite",
         "Page suivante",

@@ -88,6 +88,73 @@ fn a_card_whose_link_is_only_a_picture_has_it_on_its_title() {
 }
 
 #[test]
+fn a_card_may_be_several_siblings_with_alternating_classes() {
+    for (outer, template) in [
+        ("dl", "<dt class=NAME><a href=/p/NAME>Boat of NAME</a><dd>TEXT"),
+        ("div", "<h3 class=NAME><a href=/p/NAME>Boat of NAME</a></h3><p>TEXT</p>"),
+    ] {
+        let list = posts(template);
+        let body = convert("/boats", &format!("<main><h1>Boats</h1><{outer}>{list}</{outer}></main>")).body;
+        let items: Vec<&str> = body.lines().filter(|line| line.starts_with("- [Boat of ")).collect();
+        assert!(items.len() == 3 && items.iter().zip(REMARKS).all(|(item, text)| item.ends_with(text)), "{body}");
+    }
+}
+
+#[test]
+fn a_card_keeps_the_state_open() {
+    let list = posts(
+        "<div class=tile><h3><a href=/p/NAME>Boat of NAME</a></h3><p>TEXT</p><p><a href='?s=1'>Open</a></p></div>",
+    );
+    let body = convert("/boats", &format!("<main><h1>Boats</h1>{list}</main>")).body;
+    assert_eq!(body.matches(" · Open\n").count(), 3, "{body}");
+}
+
+#[test]
+fn a_post_without_a_name_or_a_date_is_kept() {
+    let list = posts("<div class=post><p><a href=/u/NAME>NAME</a> DAY</p><div class=content><p>TEXT</p></div></div>");
+    let document = thread(&list.replace("<p><a href=/u/bruno>bruno</a> 2026-03-02</p>", ""));
+    assert_eq!(headings(&document), ["ada · 2026-03-01", "(no name)", "chen · 2026-03-03"]);
+    assert!(document.body.contains(REMARKS[1]), "{}", document.body);
+}
+
+#[test]
+fn a_review_has_the_stars_in_its_header() {
+    let list = posts(
+        "<article class=review><header><h3 class='star-rating Four'>Verdict of NAME</h3></header><p>TEXT</p>\
+         <p><small>Review by <a href=/u/NAME>NAME</a> on DAY</small></p></article>",
+    );
+    let document = convert("/boat/reviews/", &format!("<title>Reviews</title><h1>Reviews</h1>{list}"));
+    assert_eq!(headings(&document)[0], "ada · 2026-03-01 · 4/5 stars");
+}
+
+#[test]
+fn a_rounded_score_stays_as_it_is_written() {
+    let template = "<div class=post><p><a href=/u/NAME>NAME</a> DAY <span class=score>1.2k points</span></p>\
+        <div class=content><p>TEXT</p></div></div>";
+    assert_eq!(headings(&thread(&posts(template)))[0], "ada · 2026-03-01 · 1.2k points");
+}
+
+#[test]
+fn an_article_that_shares_a_class_with_its_comments_is_not_a_post() {
+    let list = posts("<div class='item clearfix'><p><a href=/u/NAME>NAME</a> DAY</p><div class=txt>TEXT</div></div>");
+    let html = format!(
+        "<meta property=og:type content=article><h1>Harbour report</h1><div class='bar clearfix'>2026-02-27</div>\
+         <div class='page clearfix'><div class=txt>{PROSE}</div>\
+         <p><a href=/u/dana>dana</a> 2026-02-27</p><div class=comments>{list}</div></div>"
+    );
+    let document = convert("/report", &html);
+    assert!(headings(&document).is_empty() && document.body.contains("weighed twice"), "{}", document.body);
+    assert_eq!(kinds(&document), [OmittedKind::Comments]);
+}
+
+#[test]
+fn a_request_to_sign_in_for_the_rest_is_a_paywall() {
+    for barrier in ["Sign in to read the full article", "登录后查看全文", "Jetzt weiterlesen mit einem Abo"] {
+        assert!(convert("/report", &article(&format!("<div><p>{barrier}</p></div>"))).incomplete, "{barrier}");
+    }
+}
+
+#[test]
 fn a_quote_in_a_plain_box_stays_a_quote() {
     let template = "<div class=post><p><a href=/u/1>NAME</a> DAY</p><div class=content><div class=bbcode_quote>Who \
         weighs for NAME?</div>TEXT</div></div>";
