@@ -69,10 +69,12 @@ pub(super) fn segments<'a>(line: &Line<'a>, rules: &Rules) -> Vec<Line<'a>> {
     let is_ruled = |a: &Word, b: &Word| {
         rules.separates(a.rect.right - 0.2 * a.size, b.rect.left + 0.2 * b.size, a.rect.centre().1)
     };
+    let signs_lead = currency_signs_lead(words);
     let is_together = |a: &&Word, b: &&Word| {
         // A monospaced sentence may end with two spaces.
         let limit = if a.is_monospace && a.text.ends_with(['.', ':']) { 1.3 } else { wide_gap };
-        a.gap_to(b) < limit && !are_separate_numbers(a, b) && !is_ruled(a, b)
+        let starts_amount = signs_lead && is_bare_sign(b) && is_value(&a.text);
+        a.gap_to(b) < limit && !starts_amount && !are_separate_numbers(a, b) && !is_ruled(a, b)
     };
     let parts: Vec<&[&Word]> = words.chunk_by(is_together).collect();
     let count = parts.len();
@@ -92,8 +94,25 @@ pub(super) fn segments<'a>(line: &Line<'a>, rules: &Rules) -> Vec<Line<'a>> {
     segments
 }
 
+fn is_bare_sign(word: &Word) -> bool {
+    word.text.chars().all(is_currency_sign)
+}
+
+/// Whether a line has several currency signs that each come before an amount. Financial statements set the sign at the
+/// left edge of its column, where it almost touches the previous column's amount.
+fn currency_signs_lead(words: &[&Word]) -> bool {
+    let mut signs = (0..words.len()).filter(|&index| is_bare_sign(words[index]));
+    let leads = |index: usize| words.get(index + 1).is_some_and(|next| is_value(&next.text));
+    let trails = |index: usize| {
+        index > 0 && is_value(&words[index - 1].text) && words[index - 1].gap_to(words[index]) < WIDE_GAP
+    };
+    signs.next().is_some_and(|first| leads(first) && !trails(first))
+        && signs.next().is_some_and(leads)
+        && signs.all(leads)
+}
+
 fn are_separate_numbers(a: &Word, b: &Word) -> bool {
-    let is_numeric = |word: &Word| is_value(&word.text) || word.text.chars().all(is_currency_sign);
+    let is_numeric = |word: &Word| is_value(&word.text) || is_bare_sign(word);
     let is_word = |word: &Word| word.text.len() > 4 && word.text.starts_with(|c: char| c.is_ascii_alphabetic());
     if is_word(a) || is_word(b) || !has_space(a, b) || !is_numeric(a) || !is_numeric(b) {
         return false;

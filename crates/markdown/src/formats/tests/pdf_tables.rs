@@ -46,6 +46,16 @@ fn a_currency_sign_in_its_own_column_joins_the_amount_after_it() {
 }
 
 #[test]
+fn a_currency_sign_that_almost_touches_the_previous_amount_joins_the_next_one() {
+    let amounts = table(
+        &[72.0, 300.0, 345.0, 379.5, 428.0],
+        686.0,
+        &["Fees|$|48,210|$|45,977", "Rents||19,640||19,115", "Total|$|67,850|$|65,092"],
+    );
+    assert_eq!(rows_of(&(table(&[328.0, 411.0], 700.0, &["2025|2024"]) + &amounts))[1], "Fees ¦ $ 48,210 ¦ $ 45,977");
+}
+
+#[test]
 fn a_dash_for_a_missing_value_is_a_cell_and_a_dash_before_an_item_is_a_bullet() {
     let cells = table(&[72.0, 150.0, 175.0], 700.0, &["Boat|In|Out", "Tern|-|412", "Skua|-7|-"]);
     assert_eq!(rows_of(&cells), ["Boat ¦ In ¦ Out", "Tern ¦ - ¦ 412", "Skua ¦ -7 ¦ -"]);
