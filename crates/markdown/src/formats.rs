@@ -17,6 +17,7 @@ mod office;
 mod package;
 mod page_numbers;
 mod pdf;
+mod raised_text;
 mod sniff;
 mod symbols;
 #[cfg(test)]

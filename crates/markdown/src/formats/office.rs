@@ -1,6 +1,9 @@
 //! PowerPoint, OpenDocument, RTF and the legacy Office formats, which `anydoc` parses.
 
+mod binary;
 mod effect;
+mod excel;
+mod powerpoint97;
 mod rewrite;
 mod word97;
 mod writer;
@@ -51,6 +54,11 @@ pub(super) fn convert(bytes: &[u8], source: Source, options: &Options) -> Result
         document
             .warnings
             .push("some superscripts or subscripts are written as ordinary digits, so 10⁴ may read as 104".to_owned());
+    }
+    if format == anydoc::Format::Ppt && powerpoint97::has_table(bytes) {
+        document
+            .warnings
+            .push("the cells of tables are given as paragraphs, without their rows and columns".to_owned());
     }
     if HAS_SKIPPED.get() {
         document.warnings.push("the file is damaged, so some of its text may be missing".to_owned());

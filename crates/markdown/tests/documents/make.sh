@@ -20,8 +20,9 @@ print() {
 
 for format in docx doc odt rtf pdf; do office "$format" sources/letter.fodt; done
 for format in docx doc; do office "$format" sources/notice.fodt; done
-for format in pptx odp; do office "$format" sources/slides.fodp; done
+for format in pptx ppt odp; do office "$format" sources/slides.fodp; done
 for format in xlsx xls ods; do office "$format" sources/ledger.fods; done
+office xls sources/units.fods
 # Semicolons, Windows-1252, and cells as they are shown.
 office 'csv:Text - txt - csv (StarCalc):59,34,1' sources/ledger.fods
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use crate::formats::package::Xml;
+use crate::formats::raised_text::MIN_RAISE;
 use crate::formats::symbols::Font;
 
 /// Styles can be based on each other in a cycle.
@@ -87,6 +88,7 @@ impl Formatting {
         let themed = fonts.and_then(|fonts| fonts.attr("asciiTheme")).map(|_| Font::Ordinary);
         // The size is in half points.
         let unreadable = run.and_then(|run| run.number("sz")).is_some_and(|size| size <= 2);
+        let is_raised = run.and_then(|run| run.number("position")).is_some_and(|raise| raise as usize >= MIN_RAISE);
         Formatting {
             role: paragraph.and_then(|paragraph| paragraph.number("outlineLvl")).map(|level| match level {
                 0..9 => Role::Heading(level + 1),
@@ -103,11 +105,12 @@ impl Formatting {
             colour: run.and_then(|run| run.value("color")).map(colour),
             fill: run.and_then(Fill::of).or(paragraph.and_then(Fill::of)),
             font: themed.or(font.map(Font::named)),
-            script: run.and_then(|run| run.value("vertAlign")).map(|position| match position {
-                "superscript" => "sup",
-                "subscript" => "sub",
-                _ => "",
-            }),
+            script: match run.and_then(|run| run.value("vertAlign")) {
+                Some("superscript") => Some("sup"),
+                Some("subscript") => Some("sub"),
+                _ if is_raised => Some("sup"),
+                baseline => baseline.map(|_| ""),
+            },
         }
     }
 

@@ -12,6 +12,20 @@ impl Effect {
         (offset != 0.0).then_some(if offset > 0.0 { Effect::Raised } else { Effect::Lowered })
     }
 
+    /// The effect of the number that the binary formats store for superscript or subscript.
+    pub fn of_script(script: usize) -> Option<Effect> {
+        [None, Some(Effect::Raised), Some(Effect::Lowered)].get(script).copied().flatten()
+    }
+
+    /// Replaces the raised or lowered characters of little-endian UTF-16.
+    pub fn apply_to_utf16(self, text: &mut [u8]) {
+        for unit in text.as_chunks_mut::<2>().0 {
+            if let Some(shown) = char::from_u32(u16::from_le_bytes(*unit).into()).and_then(|c| self.apply(c)) {
+                *unit = (shown as u16).to_le_bytes();
+            }
+        }
+    }
+
     /// The character as it is shown, or `None` if it is hidden.
     pub fn apply(self, c: char) -> Option<char> {
         let shifted = match self {

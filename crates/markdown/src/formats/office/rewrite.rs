@@ -12,9 +12,11 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::effect::Effect;
+use super::{excel, powerpoint97};
 use crate::formats::package::Xml;
+use crate::formats::raised_text::MIN_RAISE;
 
-/// The most XML that is searched in one file.
+/// The most unpacked data that is searched in one file.
 const MAX_BYTES: u64 = 32 << 20;
 
 /// Returns the rewritten file, or `None` if it needs no change or its format cannot be rewritten.
@@ -22,8 +24,24 @@ pub(super) fn file(bytes: &[u8], format: Format) -> Option<Vec<u8>> {
     match format {
         Format::Rtf => Some(rewrite_rtf(bytes)),
         Format::Pptx | Format::Odt | Format::Ods | Format::Odp => rewrite_package(bytes),
+        Format::Ppt => powerpoint97::rewrite(bytes),
+        Format::Excel => excel::rewrite_xls(bytes).or_else(|| rewrite_xlsb(bytes)),
         _ => None,
     }
+}
+
+fn rewrite_xlsb(bytes: &[u8]) -> Option<Vec<u8>> {
+    const STRINGS: &str = "xl/sharedStrings.bin";
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).ok()?;
+    let mut read = |name: &str| {
+        let mut part = Vec::new();
+        let length = archive.by_name(name).ok()?.take(MAX_BYTES).read_to_end(&mut part).ok()?;
+        ((length as u64) < MAX_BYTES).then_some(part)
+    };
+    let (mut strings, styles) = (read(STRINGS)?, read("xl/styles.bin")?);
+    excel::rewrite_xlsb_strings(&mut strings, &styles);
+    let changed = HashMap::from([(archive.index_for_name(STRINGS)?, (STRINGS.to_owned(), strings))]);
+    with_entries(archive, changed)
 }
 
 fn rewrite_package(bytes: &[u8]) -> Option<Vec<u8>> {
@@ -40,17 +58,25 @@ fn rewrite_package(bytes: &[u8]) -> Option<Vec<u8>> {
         if name == "content.xml" || name.starts_with("ppt/slides/slide") || name.starts_with("ppt/notesSlides/notes") {
             let mut xml = String::new();
             budget -= entry.take(budget).read_to_string(&mut xml).ok()? as u64;
-            changed.extend(rewrite_xml(&xml, &shared_styles).map(|xml| (index, (name, xml))));
+            changed.extend(rewrite_xml(&xml, &shared_styles).map(|xml| (index, (name, xml.into_bytes()))));
         }
     }
     if changed.is_empty() {
         return None;
     }
+    with_entries(archive, changed)
+}
+
+/// A copy of an archive in which some entries, given by their index, are replaced.
+fn with_entries(
+    mut archive: ZipArchive<Cursor<&[u8]>>,
+    mut changed: HashMap<usize, (String, Vec<u8>)>,
+) -> Option<Vec<u8>> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for index in 0..archive.len() {
-        if let Some((name, xml)) = changed.remove(&index) {
+        if let Some((name, content)) = changed.remove(&index) {
             writer.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).ok()?;
-            writer.write_all(xml.as_bytes()).ok()?;
+            writer.write_all(&content).ok()?;
         } else {
             writer.raw_copy_file(archive.by_index_raw(index).ok()?).ok()?;
         }
@@ -103,6 +129,8 @@ fn rewrite_rtf(mut rest: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(rest.len());
     // The effect in each open group.
     let mut groups: Vec<Option<Effect>> = vec![None];
+    // Whether text was last raised by `\up`, which `\up0` ends, rather than by `\super`.
+    let mut is_moved_up = false;
     while let [first, tail @ ..] = rest {
         let effect = groups.last().copied().flatten();
         let (mut length, mut is_text) = (1, false);
@@ -125,8 +153,15 @@ fn rewrite_rtf(mut rest: &[u8]) -> Vec<u8> {
                         }
                     }
                     _ if effect == Some(Effect::Hidden) => effect,
-                    b"super" => Some(Effect::Raised),
-                    b"sub" => Some(Effect::Lowered),
+                    b"super" | b"sub" => {
+                        is_moved_up = false;
+                        Some(if word == b"super" { Effect::Raised } else { Effect::Lowered })
+                    }
+                    b"up" if number.is_empty() || value >= Some(MIN_RAISE) => {
+                        is_moved_up = true;
+                        Some(Effect::Raised)
+                    }
+                    b"up" | b"dn" if is_moved_up => None,
                     b"nosupersub" => None,
                     _ => effect,
                 };

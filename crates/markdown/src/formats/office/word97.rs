@@ -7,9 +7,11 @@ use std::ops::Range;
 
 use cfb::CompoundFile;
 
+use super::binary::number;
 use super::effect::Effect;
 use crate::formats::html_builder::one_line;
 use crate::formats::page_numbers::{is_only_a_page_label, is_page_field};
+use crate::formats::raised_text::MIN_RAISE;
 
 /// The optional hyphen, which `anydoc` drops. It replaces hidden text, so that no offset in the file changes.
 const NOTHING: u8 = 0x1F;
@@ -26,16 +28,12 @@ pub(super) struct Prepared {
     pub has_plain_scripts: bool,
 }
 
-/// A stretch of the document's text.
+/// A piece of the document's text.
 struct Piece {
     characters: Range<usize>,
     offset: usize,
     /// The bytes of each character: 1 for Windows-1252, and 2 for UTF-16.
     width: usize,
-}
-
-fn number<const BYTES: usize>(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(bytes.get(at..)?.first_chunk::<BYTES>()?.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
 }
 
 pub(super) fn prepare(bytes: &[u8]) -> Option<Prepared> {
@@ -137,6 +135,7 @@ fn effect(mut properties: &[u8], styles: &[Option<Effect>]) -> Option<Effect> {
     const DELETED: usize = 0x0800;
     const HIDDEN: usize = 0x083C;
     const SCRIPT: usize = 0x2A48;
+    const POSITION: usize = 0x4845;
     const STYLE: usize = 0x4A30;
     let mut found = None;
     while let (Some(property), Some(value)) = (number::<2>(properties, 0), number::<1>(properties, 2)) {
@@ -144,7 +143,8 @@ fn effect(mut properties: &[u8], styles: &[Option<Effect>]) -> Option<Effect> {
             (DELETED | HIDDEN, 1 | 0x81) => return Some(Effect::Hidden),
             (HIDDEN, 0) => found.filter(|&effect| effect != Effect::Hidden),
             _ if found == Some(Effect::Hidden) => found,
-            (SCRIPT, _) => [None, Some(Effect::Raised), Some(Effect::Lowered)].get(value).copied().flatten(),
+            (SCRIPT, _) => Effect::of_script(value),
+            (POSITION, MIN_RAISE..) if number::<1>(properties, 3) == Some(0) => Some(Effect::Raised),
             (STYLE, _) => number::<2>(properties, 2).and_then(|index| *styles.get(index)?).or(found),
             _ => found,
         };

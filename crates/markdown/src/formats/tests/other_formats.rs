@@ -34,6 +34,24 @@ fn superscripts_are_kept_and_hidden_or_deleted_text_is_left_out() {
 }
 
 #[test]
+fn superscripts_are_kept_in_legacy_workbooks_and_slides() {
+    let workbook = read(fixture("units.xls")).unwrap();
+    assert_eq!(rows(&workbook), ["Gas ¦ Tonnes", "CO₂ ¦ 10⁴ in 2025", "甲烷 ¦ 约 10⁻³"]);
+    let slides = read(fixture("slides.ppt")).unwrap();
+    assert_shows(&slides, &["Plans", "Dredge 10⁴ tonnes", "The dredger comes in May.", "12.50"]);
+    assert_eq!(slides.body.matches("Dredge 10").count(), 1, "{}", slides.body);
+    assert!(slides.warnings.iter().any(|warning| warning.contains("cells of tables")), "{:?}", slides.warnings);
+}
+
+#[test]
+fn a_digit_that_is_raised_by_its_position_is_a_superscript() {
+    assert_shows(&read(r"{\rtf1\ansi 10\up6 4\up0 , 10{\up2 5}\par}").unwrap(), &["10⁴, 105"]);
+    let body =
+        r#"<document><body><p><r><t>10</t></r><r><rPr><position val="6"/></rPr><t>4</t></r></p></body></document>"#;
+    assert_shows(&read(edited("letter.docx", &[("word/document.xml", body)])).unwrap(), &["10<sup>4</sup>"]);
+}
+
+#[test]
 fn a_word_file_has_its_header_and_footer_once_without_the_page_number() {
     for name in ["notice.doc", "notice.docx"] {
         let text = rendered(&read(fixture(name)).unwrap());

@@ -131,8 +131,8 @@ fn an_atom_feed_keeps_its_encoding_and_the_types_of_its_texts() {
 
 #[test]
 fn a_truncated_feed_gives_its_complete_entries_and_says_so() {
-    let torn = read(&RSS[..RSS.find("<guid>").unwrap()]).unwrap();
-    assert!(torn.incomplete && rendered(&torn).contains("Thick") && !torn.body.contains("Thaw"));
+    let truncated = read(&RSS[..RSS.find("<guid>").unwrap()]).unwrap();
+    assert!(truncated.incomplete && rendered(&truncated).contains("Thick") && !truncated.body.contains("Thaw"));
     assert_unreadable(read(&RSS[..RSS.find("<pubDate>").unwrap()]), "cut short");
     assert!(matches!(read(format!("<rss>{}", "<a>".repeat(100_000))), Err(Error::TooLarge(_))));
 }
