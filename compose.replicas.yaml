@@ -10,7 +10,7 @@ services:
       hermes-net:
         aliases: [crawler-mcp]
       backend:
-    # A replica keeps nothing of its own.
+    # A replica stores no data locally.
     volumes: !reset []
     tmpfs:
       - /data:size=16m,uid=1000,gid=1000
@@ -20,7 +20,7 @@ services:
       RESULT_STORE_URL: s3://crawler?endpoint=http://crawler-s3:8333
       AWS_ACCESS_KEY_ID: crawler
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env}
-      # .env holds the database's superuser password too, which a replica has no use for.
+      # .env holds the database's superuser password too, which a replica does not need.
       POSTGRES_PASSWORD: ""
     depends_on:
       crawler-postgres:
@@ -32,7 +32,7 @@ services:
   crawler-mcp-2:
     extends:
       service: crawler-mcp
-    # It runs the image that the first builds: two builds of one tag collide.
+    # It runs the image that the first replica builds, because two builds of one tag collide.
     build: !reset null
     pull_policy: never
     ports: !override

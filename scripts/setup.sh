@@ -50,7 +50,7 @@ have_libclang() { any_exists /usr/lib/llvm-*/lib/libclang.so /usr/lib*/libclang.
 have_browser() {
   local name
   for name in "${BROWSER_PATH:-chromium}" chromium-browser google-chrome google-chrome-stable microsoft-edge; do
-    # Ubuntu's chromium-browser is there even when the snap that it stands for is not.
+    # Ubuntu's chromium-browser exists even when the snap that it starts is not installed.
     "$name" --version >/dev/null 2>&1 </dev/null && return
   done
   any_exists /Applications/{Chromium,"Google Chrome","Microsoft Edge"}.app
@@ -146,7 +146,7 @@ set_up_linters() {
     rustup component add rustfmt clippy
   fi
   have cargo-deny && return
-  # A built copy saves several minutes, where one is to be had.
+  # A prebuilt copy saves several minutes, if one is available.
   if have micromamba && micromamba create -q -y -p "$tools/cargo-deny" -c conda-forge cargo-deny=0.19; then
     mkdir -p "$tools/bin"
     ln -sf "$tools/cargo-deny/bin/cargo-deny" "$tools/bin/"
