@@ -301,7 +301,8 @@ impl<'a> Finder<'a> {
             role,
             is_named: close.price || lead.has(words::CURRENT),
             is_current: close.current
-                || lead.has("now|sale|jetzt|ahora|现价|券后|到手价")
+                || lead.has("now|sale|jetzt|ahora|agora|maintenant|teraz|сейчас|现价|券后|到手价")
+                || words::FOR.split('|').any(|label| lead.is(label))
                 || dom.tag(dom.parent(node)) == Tag::Ins,
             is_lowest: lead.has(words::FROM) || tail.starts_with("起|から"),
             is_repeated,

@@ -101,6 +101,8 @@ pub(super) const FROM: &str =
 /// Labels of the price that applies now.
 pub(super) const CURRENT: &str = "price|now|sale|only|current bid|preis|jetzt|nur|prix|precio|ahora|oferta|prezzo|\
     preço|por|prijs|cena|pret|preț|ár|fiyat*|pris|hinta|цена|ціна|价格|售价|现价|券后|补后|领后|到手价|促销价|特价|價格|売価|価格|판매가";
+/// Whole labels of the new price, as in "de R$ 90 por R$ 70". With other words they mean "per" or "for".
+pub(super) const FOR: &str = "por|por apenas|voor|nu|nu voor";
 /// Labels of a price that no longer applies, or that the maker only recommends.
 pub(super) const SUPERSEDED: &str = "was|were|rrp|msrp|uvp|unverb*|statt|vorher|bisher|au lieu de|antes|anziché|\
     invece di|adviesprijs|原价|原價|市场价|划线价|吊牌价|优惠前";
@@ -111,7 +113,8 @@ pub(super) const BASE_PRICE: &str =
 pub(super) const FORMER: &str = "srp|list|reg|regular|regularly|original|originally|previous|previously|old|\
     before|compare|compared|retail|value|valued|worth|normal|normally|regulär*|ursprünglich*|avant|\
     conseillé|barré|habituel|initial|anterior|habitual|pvp|pvpr|prima|listino|consigliato|prp|vechi|\
-    běžná|původní|redna|старая|定价|定價|参考价|定価|通常価格|参考価格|정가|mrp|m r p";
+    běžná|původní|redna|старая|定价|定價|参考价|定価|通常価格|参考価格|정가|mrp|m r p|ord pris|ordinarie|førpris|\
+    normalpris|regularna|обычная";
 /// Labels of amounts that are not the price of the item: delivery, savings, instalments, thresholds and extras.
 pub(super) const OTHER_AMOUNT: &str = "shipping|delivery|postage|freight|save|saves|saving|savings|off|discount|\
     coupon|voucher|cashback|cash back|rebate|reward*|bonus|earn|gift card|credit|deposit|fee|fees|surcharge|\
