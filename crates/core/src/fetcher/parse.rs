@@ -105,9 +105,12 @@ fn parse_blocking(received: Received, plan: &Plan, sites: &Sites, tier: Tier) ->
     }
 
     let refresh = page.filter(|_| !rendered).and_then(|page| redirecting_refresh(page, &headers));
+    capture.shop = sites.shop(&url);
+    if !rendered && capture.verdict == Verdict::Content && page.is_some_and(|page| capture.shop.awaits_price(page)) {
+        capture.verdict = Verdict::Thin("price is loaded by script");
+    }
     let is_thin = capture.verdict != Verdict::Content;
     capture.text_bytes = page.map_or(COUNTED_BYTES, |page| text_bytes(page, is_thin));
-    capture.shop = sites.shop(&url);
     if is_thin && page.is_some_and(|page| capture.shop.has_price(page)) {
         // The product in a shop's script data is worth returning if no tier renders the page.
         capture.text_bytes = capture.text_bytes.max(MIN_USEFUL_BYTES);

@@ -166,3 +166,20 @@ fn named_response_gives_the_price_in_the_browser() {
     let markdown = server.markdown(&site.url_on("chandlery.test", "/"), json!({"mode": "browser"}));
     assert!(markdown.contains("  price: \"12.50\"\n  currency: \"EUR\"\n  price_source: \"embedded\"\n"), "{markdown}");
 }
+
+#[test]
+fn product_page_that_loads_its_price_goes_on_to_the_browser() {
+    let (site, product) = (Site::start(), product());
+    let file = product.folder().join("sites.toml");
+    std::fs::write(&file, RULES).unwrap();
+    let script =
+        "<script>state = {item: {title: 'Oak skiff'}}; fetch('/api/price?id=1').then(reply => reply.json())</script>";
+    site.serve("/skiff", hermes_test_support::pages::titled_article("Oak skiff", script));
+    site.serve("/about", hermes_test_support::pages::titled_article("The chandlery", ""));
+    site.serve("/api/price", Reply::typed("application/json", r#"{"offer": {"cents": 1250}}"#));
+    let server = product.with("SITES_FILE", file.display()).serve();
+    let about = server.markdown(&site.url_on("chandlery.test", "/about"), json!({"mode": "auto"}));
+    assert!(about.contains("fetch_mode: \"http\""), "{about}");
+    let skiff = server.markdown(&site.url_on("chandlery.test", "/skiff"), json!({"mode": "auto"}));
+    assert!(skiff.contains("fetch_mode: \"browser\"") && skiff.contains("  price: \"12.50\"\n"), "{skiff}");
+}

@@ -38,6 +38,13 @@ impl Shop {
         let found = self.rules.as_ref().and_then(|rules| read(page, rules, &self.responses));
         found.is_some_and(|found| found.product.price.is_some())
     }
+
+    /// Whether this is a product page with no price yet, on a site whose rules name a response that its pages load.
+    pub fn awaits_price(&self, page: &Page) -> bool {
+        let rules = self.rules.as_ref().filter(|rules| !rules.responses.is_empty());
+        let found = rules.and_then(|rules| read(page, rules, &self.responses));
+        found.is_some_and(|found| found.has_price_rule && found.product.price.is_none())
+    }
 }
 
 /// Returns `None` if the page is not a product page, which is when the rules find no name.
