@@ -36,6 +36,14 @@ impl Renderer<'_> {
             return None;
         }
         self.tab_label(node);
+        // Asciidoctor draws a task's box with an icon font.
+        if tag == Tag::I && dom.has_any_class(node, &["fa-check-square-o", "fa-square-o"]) && self.is_at_item_start() {
+            let is_task = |outer: NodeId| dom.has_class(outer, "checklist");
+            if dom.ancestors(node).take(3).any(is_task) {
+                self.task_box(dom.has_class(node, "fa-check-square-o"));
+                return None;
+            }
+        }
         if self.answer(node) || self.entry(node) {
             return None;
         }

@@ -4,6 +4,7 @@ mod code;
 mod composed;
 mod content;
 mod fields;
+mod generators;
 mod hidden;
 mod limits;
 mod manuals;

@@ -72,12 +72,20 @@ pub(crate) fn is_label_of_note(dom: &Dom, link: NodeId) -> bool {
         && dom.ancestors(link).take(2).any(|outer| dom.has_class(outer, "label"))
 }
 
-/// Whether the element is a part of a manual that its generator added: a summary that only opens a description, or a
-/// notebook's `In [1]:`.
+/// Whether the element is a part of a manual that its generator added: a summary that only opens a description, a
+/// notebook's `In [1]:`, or the language's name and the line numbers beside a code block.
 pub(crate) fn is_generator_control(page: &Page, node: NodeId) -> bool {
     let dom = &page.dom;
+    let is_pre = |other: Option<NodeId>| other.is_some_and(|other| dom.tag(other) == Tag::Pre);
     match dom.tag(node) {
         Tag::Summary => dom.has_class(node, "hideme"),
+        Tag::Span if dom.class(node) == "lang" => {
+            dom.class(dom.parent(node)).starts_with("language-") && is_pre(dom.next_element(node))
+        }
+        Tag::Div if matches!(dom.class(node), "line-numbers" | "line-numbers-wrapper") => {
+            is_pre(dom.previous_element(node))
+                && dom.subtree(node).all(|inner| dom.text(inner).trim().bytes().all(|byte| byte.is_ascii_digit()))
+        }
         Tag::Div if dom.class(node).contains("rompt") && dom.subtree(node).len() <= MAX_NODES => {
             let text = page.text_of(node, 24);
             let number = text.trim_start_matches("In").trim_start_matches("Out").trim_start().strip_prefix('[');

@@ -11,7 +11,7 @@ const MAX_NODES: usize = 2000;
 #[rustfmt::skip]
 const BOXES: &[&str] = &[
     "admonition", "admonitionblock", "theme-admonition", "markdown-alert", "custom-block", "notecard", "starlight-aside",
-    "book-hint", "nextra-callout", "deprecation-block",
+    "book-hint", "nextra-callout", "deprecation-block", "awsdocs-note", "confluence-information-macro",
 ];
 /// These also name other things, so they make a note only together with a kind.
 const BOXES_WITH_KIND: &[&str] = &["callout", "alert", "notice", "notices", "hint", "aside"];
@@ -50,7 +50,9 @@ pub(crate) fn opening(page: &Page, node: NodeId) -> Option<Opening> {
     let is_note = dom.classes(node).any(|own| {
         BOXES.contains(&own)
             || (BOXES_WITH_KIND.contains(&own) && kind().is_some())
-            || (BARE_KINDS.contains(&own) && dom.classes(node).count() <= 3)
+            || (own == "alert" && dom.child_elements(node).take(2).any(|child| dom.has_class(child, "alert-heading")))
+            || (BARE_KINDS.iter().any(|kind| kind.eq_ignore_ascii_case(own)) && dom.classes(node).count() <= 3)
+            || (tag == Tag::Dl && matches!(own, "deprecated" | "bug"))
             || (tag == Tag::Details && KINDS.iter().any(|&(word, _)| word == own && word != "deprecated"))
     });
     if !is_note || dom.subtree(node).any(|inner| dom.tag(inner) == Tag::H1) {

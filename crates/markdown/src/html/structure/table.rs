@@ -35,11 +35,19 @@ pub(crate) fn data_table(page: &Page, node: NodeId) -> Option<Table> {
     }
     let is_declared_layout = matches!(dom.attr(node, "role"), Some("presentation" | "none"));
     let is_data = columns <= MAX_COLUMNS
+        && !is_note_with_icon(dom, &table.rows)
         && (columns > 1 || (table.rows.len() > 2 && is_heading_cell(dom, table.rows[0].cells[0])))
         && (has_headings || (table.rows.len() > 1 && !is_declared_layout))
         && !cells().any(|cell| is_too_large_for_a_cell(dom, cell, has_headings))
         && cells().count() * MAX_SLOTS_PER_CELL >= columns * table.rows.len();
     is_data.then_some(table)
+}
+
+/// DocBook lays out a note as an icon that spans two rows, with the title and the text beside it.
+fn is_note_with_icon(dom: &Dom, rows: &[Row]) -> bool {
+    let [top, bottom] = rows else { return false };
+    let (&[icon, _], [_]) = (&top.cells[..], &bottom.cells[..]) else { return false };
+    dom.attr(icon, "rowspan") == Some("2") && dom.subtree(icon).len() == 2 && dom.tag(icon + 1) == Tag::Img
 }
 
 fn html_table(page: &Page, node: NodeId) -> Table {

@@ -1,7 +1,7 @@
 //! Reads the text under an element as lines of code.
 
-use super::diff;
 use super::gutters::{is_named_gutter, is_only_numbers};
+use super::{diff, language};
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::page::Page;
 use crate::html::structure::controls::is_copy_button;
@@ -79,6 +79,10 @@ pub(super) fn read(page: &Page, root: NodeId, annotations: &mut Vec<Annotation>)
                 open.push((dom.end(node), code.len()));
                 just_ended = false;
             }
+            Tag::Code if !code.is_empty() && is_alternative(dom, node) => {
+                code.truncate(code.trim_end().len());
+                code.push_str("\n\n");
+            }
             _ => {}
         }
         node += 1;
@@ -104,6 +108,13 @@ fn holder_of_inline_lines(page: &Page, root: NodeId) -> Option<NodeId> {
         && dom.children(holder).all(is_line)
         && !dom.subtree(root).any(|inner| dom.text(inner).contains('\n'));
     has_lines.then_some(holder)
+}
+
+/// Whether a `code` element is another version of the one before it, such as CommonJS after an ES module.
+fn is_alternative(dom: &Dom, node: NodeId) -> bool {
+    dom.previous_sibling(node).is_some_and(|left| dom.tag(left) == Tag::Code && dom.class(left) != dom.class(node))
+        && dom.tag(dom.parent(node)) == Tag::Pre
+        && language::declared(dom, node).is_some()
 }
 
 fn is_line(dom: &Dom, node: NodeId) -> bool {
@@ -142,6 +153,7 @@ fn is_decoration(dom: &Dom, node: NodeId) -> bool {
     matches!(tag, Tag::Button | Tag::Select | Tag::Textarea)
         || (may_be_gutter && is_only_numbers(dom, node))
         || dom.attr(node, "role") == Some("tooltip")
+        || matches!(dom.class(node), "ttc" | "language-id")
         || (dom.class(node).len() >= 7
             && (is_copy_button(dom, node)
                 || dom.has_class(node, "toolbar")
