@@ -39,13 +39,14 @@ pub(crate) fn signature_kind(page: &Page, node: NodeId) -> Option<Kind> {
     let is = |classes: &[&str]| dom.has_any_class(node, classes);
     let has = |classes: &[&str]| dom.subtree(node).take(SEARCHED_NODES).any(|inner| dom.has_any_class(inner, classes));
     let opens_entry = match tag {
-        // Sphinx, and DocBook's terms that start with a name in code.
+        // Sphinx, Texinfo, and DocBook's terms that start with a name in code.
         Tag::Dt => {
             let first_text =
                 || dom.subtree(node).take(SEARCHED_NODES).find(|&inner| !dom.text(inner).trim().is_empty());
             let starts_with_code = || first_text().is_some_and(|text| dom.tag(dom.parent(text)) == Tag::Code);
             is(&["sig", "sig-object"])
-                || has(&["descname", "descclassname"])
+                || has(&["descname", "descclassname", "def-name", "category-def"])
+                || (dom.has_class(dom.parent(node), "def") && has(&["category"]))
                 || (has(&["term"]) && dom.attr(node, "id").is_some() && starts_with_code())
         }
         // rustdoc.

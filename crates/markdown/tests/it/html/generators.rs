@@ -51,3 +51,31 @@ fn an_asciidoctor_checklist_keeps_its_boxes() {
         "- [x] Linux\n- [ ] Solaris",
     )]);
 }
+
+#[test]
+fn a_doxygen_listing_is_code_without_numbers_and_tooltips() {
+    check(&[(
+        "<div class=fragment><div class=line><span class=lineno>  1</span>if tide:</div>\n\
+         <div class=line><span class=lineno>  2</span>  sail()</div>\n<div class=ttc><div>Sets sail.</div></div>\n</div>",
+        "```\nif tide:\n  sail()\n```",
+    )]);
+}
+
+#[test]
+fn the_name_of_a_highlighter_is_not_a_language() {
+    for highlighter in ["highlightjs", "rouge", "CodeRay"] {
+        let html = format!("<pre class='{highlighter} highlight'><code data-lang=java>a()</code></pre>");
+        check(&[(html.as_str(), "```java\na()\n```")]);
+    }
+}
+
+#[test]
+fn a_texinfo_definition_is_an_entry() {
+    let wanted = "## `Function: car a_cell`\n\nReturns it.";
+    let rest =
+        "Function: </span><span><strong>car</strong> <var>a_cell</var><a href=#i> ¶</a></span><dd>Returns it.</dl>";
+    check(&[
+        (format!("<dl class=def><dt><span class=category>{rest}").as_str(), wanted),
+        (format!("<dl><dt class=deffn><span class=category-def>{rest}").as_str(), wanted),
+    ]);
+}

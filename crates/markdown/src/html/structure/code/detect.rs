@@ -27,6 +27,7 @@ pub(crate) fn is_code_block(page: &Page, node: NodeId) -> bool {
             let is_named = |class: &str| EDITOR_LINES.contains(&class) || matches!(class, "w3-code" | "enlighter");
             dom.classes(node)
                 .any(|class| is_named(class) || (EDITORS.contains(&class) && editor_lines(dom, node).is_some()))
+                || is_doxygen_listing(dom, node)
                 || is_styled_as_code(page, node)
                 || has_numbered_lines(page, node)
         }
@@ -38,6 +39,10 @@ pub(crate) fn is_code_block(page: &Page, node: NodeId) -> bool {
 
 pub(super) fn editor_lines(dom: &Dom, editor: NodeId) -> Option<NodeId> {
     dom.subtree(editor).take(4096).find(|&inner| dom.has_any_class(inner, EDITOR_LINES))
+}
+
+fn is_doxygen_listing(dom: &Dom, node: NodeId) -> bool {
+    dom.class(node) == "fragment" && dom.subtree(node).take(6).any(|inner| dom.class(inner) == "line")
 }
 
 fn has_several_lines(dom: &Dom, node: NodeId) -> bool {

@@ -10,6 +10,8 @@ const BARE_NAMES: &[&str] = &[
     "kotlin", "lua", "mermaid", "perl", "php", "python", "ruby", "rust", "scala", "shell", "sql", "swift", "toml",
     "typescript", "xml", "yaml",
 ];
+/// Classes that stand beside `highlight` and name the highlighter, not the language.
+const HIGHLIGHTERS: &[&str] = &["hljs", "highlight", "highlightjs", "rouge", "pygments", "CodeRay", "prettyprint"];
 /// Marks which warn that an example does not work as it stands. Only the first that a block has is kept.
 const MARKS: &[&str] =
     &["does_not_compile", "compile_fail", "should_panic", "panics", "not_desired_behavior", "no_run", "ignore"];
@@ -74,7 +76,7 @@ pub(super) fn declared(dom: &Dom, node: NodeId) -> Option<&str> {
         .or_else(|| dom.attr(node, "lang").filter(|name| is_pre && !name.starts_with("en")))
         .or_else(|| ["brush:", "sourceCode", "syntaxhighlighter"].into_iter().find_map(after))
         .or_else(|| {
-            classes().find(|&class| class != "hljs" && class != "highlight").filter(|_| {
+            classes().find(|class| !HIGHLIGHTERS.contains(class)).filter(|_| {
                 classes().count() == 2
                     && classes().any(|class| class == "hljs" || (class == "highlight" && dom.tag(node) != Tag::Div))
             })
