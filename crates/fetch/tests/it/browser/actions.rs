@@ -38,7 +38,7 @@ async fn targets_are_found_as_a_person_would_name_them() {
         <div role=combobox aria-label=Row onclick="rows.hidden = false">Choose</div><p id=rows hidden><b role=option onclick="say('row')">North</b></p>
         <span>Picker</span><input value=old oninput="say(value)" onkeydown="event.key == 'Escape' && say('escape')">
         <input type=date aria-label=Day onchange="say(value)"><div contenteditable aria-label=Note oninput="say(textContent)">old</div>
-        say('weighed'), 5200)">Weigh</button> => <button onclick="setTimeout(() => say('weighed'), 5200)">Weigh</button><p>Ticket <i hidden>[weighed]</i></p> => say('weighed'), 5200)">Weigh</button>
+        <button onclick="setTimeout(() => say('weighed'), 5200)">Weigh</button><p>Ticket <i hidden>[weighed]</i></p>
         <script>plain.addEventListener('click', () => say('plain'));
           const root = host.attachShadow({ mode: 'closed' }); root.innerHTML = '<button>搜索</button>'; root.firstChild.onclick = () => say('closed')</script>"#));
     with_browsers(async |browsers| {
@@ -140,6 +140,25 @@ async fn actions_work_inside_frames_and_lead_to_pages_and_files() {
         assert_eq!(tab.url().unwrap().as_str(), site.url("/search?q=cox"));
         assert_eq!(act(&tab, "click Price list").await, Ok(()));
         assert!(matches!(tab.snapshot().await.unwrap().body, Body::File(bytes) if bytes == "a,b"));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn password_field_is_not_filled_after_the_page_shows_its_text() {
+    let site = Site::start();
+    let form = r#"<label>Passphrase <input id=phrase type=password></label><input aria-label=Nickname>
+        <button onclick="phrase.type = 'text'">Reveal</button>"#;
+    site.serve("/", desk(form));
+    with_browsers(async |browsers| {
+        let tab = open(browsers, &site.url("/")).await;
+        for (action, result) in [
+            ("click Reveal", Ok(())),
+            ("fill Passphrase = x", Err(ActionError::SecretField)),
+            ("fill Nickname = x", Ok(())),
+        ] {
+            assert_eq!(act(&tab, action).await, result, "{action}");
+        }
     })
     .await;
 }

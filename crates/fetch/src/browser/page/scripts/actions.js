@@ -15,7 +15,17 @@ function isShown(element) {
 // Pages hide a checkbox or a list, and style its label instead.
 const visibleFaceOf = control => (isShown(control) ? control : [...(control.labels ?? [])].find(isShown));
 const isDisabled = control => isInside(control, ':disabled:not(fieldset), [aria-disabled=true]');
-const isSecretField = element => isMatch(element, 'input:is([type=password i], [type=file i], [autocomplete*=password i])');
+
+// A "show password" button turns its field into a text field, or replaces it with one of the same name.
+const SECRET_FIELDS = 'input:is([type=password i], [type=file i], [autocomplete*=password i])';
+const knownSecrets = (memory.knownSecrets ??= new Set());
+const keysOf = field => [field, attributeOf(field, 'id'), attributeOf(field, 'name')].filter(Boolean);
+const isSecretField = element => isMatch(element, SECRET_FIELDS) || (nameOf(element) === 'input' && keysOf(element).some(key => knownSecrets.has(key)));
+
+function rememberSecretFields() {
+  for (const field of matching(SECRET_FIELDS)) if (field.type !== 'file') keysOf(field).forEach(key => knownSecrets.add(key));
+}
+
 // An ordinary submit button may carry a captcha's class, and is not part of the challenge.
 const isInCaptcha = element => !isMatch(element, 'button.g-recaptcha, input.g-recaptcha') && !isMatch(element, 'a[href]') && CAPTCHA_NAMES.test(namesAround(element));
 
@@ -185,6 +195,7 @@ function selectOption(list, text) {
 
 // Finds the target and does the part of the action that needs no input device. Returns `next` or `problem`.
 function prepareAction({ kind, target, text }) {
+  rememberSecretFields();
   const { problem, elements = [] } = resolve(target, kind);
   if (problem || !elements.length) return { problem: problem ?? 'not_found' };
   if (kind === 'wait') return { next: 'done' };
@@ -208,6 +219,7 @@ function prepareAction({ kind, target, text }) {
 
 // Whether a key may be pressed where the focus is. A frame of another origin has to be asked itself.
 function checkFocus() {
+  rememberSecretFields();
   const element = focusedElement();
   if (!element || isMatch(element, 'body')) return window === top || document.hasFocus() ? { next: 'type' } : { problem: 'not_found' };
   if (isSecretField(element)) return { problem: 'secret_field' };
