@@ -138,3 +138,18 @@ async fn only_controls_that_show_more_are_pressed() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn control_that_adds_one_short_row_is_pressed_to_the_end() {
+    let site = Site::start();
+    let page = "<ul id=list><li>Bin 0 ok</li></ul><button id=more>Show more</button><script>more.onclick = () => {
+        list.insertAdjacentHTML('beforeend', `<li>Bin ${list.children.length} ok</li>`);
+        if (list.children.length == 4) more.remove();
+      }</script>";
+    site.serve("/", article(page));
+    with_browsers(async |browsers| {
+        let (_, ended, after) = expand(browsers, &site.url("/"), 60).await;
+        assert_eq!((ended, bins(&after)), (Expansion::Complete, vec![0, 1, 2, 3]));
+    })
+    .await;
+}

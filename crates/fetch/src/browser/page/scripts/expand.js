@@ -29,6 +29,8 @@ const expansion = (memory.expansion ??= {
   exhausted: new WeakSet(),
   exhaustedLabels: new Set(),
   usefulLabels: new Set(),
+  // Labels whose press added no more text than a label has.
+  doubtfulLabels: new Set(),
   // Controls that have nothing more to show. The snapshot hides them.
   spent: new WeakSet(),
   furthest: new Map(),
@@ -109,12 +111,18 @@ function reviewLastPress(isSettled) {
     expansion.usefulLabels.add(label);
     return null;
   }
+  // A little more text beside the same label is a short row or an error message. Only rows grow again on the next press.
+  const wasDoubtful = expansion.doubtfulLabels.has(label);
+  if (growth > 0 && moreControls().some(other => labelOf(other) === label && (other === control || !control.isConnected))) {
+    (wasDoubtful ? expansion.usefulLabels : expansion.doubtfulLabels).add(label);
+    return null;
+  }
   expansion.exhausted.add(control);
   // A control that is created again after each press would otherwise be pressed for ever.
   const successors = moreControls().filter(other => labelOf(other) === label && !expansion.pressed.has(other));
   if (!control.isConnected && successors.length === 1) expansion.exhaustedLabels.add(label);
   const isUnchanged = control.isConnected && isDisplayed(control) && labelOf(control) === label && !control.disabled;
-  if (isUnchanged && growth < -LABEL_CHANGE) {
+  if (isUnchanged && growth < (wasDoubtful ? 0 : -LABEL_CHANGE)) {
     // It is a toggle, and the press closed it.
     click(control);
     expansion.spent.add(control);
