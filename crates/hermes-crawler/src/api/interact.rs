@@ -27,9 +27,9 @@ pub const INTERACT_WITH_PAGE: Tool = Tool {
     name: "interact_with_page",
     description: "Open a URL in a browser, act on it (click, fill, select, press a key), and return the final page as \
         crawl_url does. Use it for search boxes, tabs, filters and Next buttons. Each call starts fresh from `url`, so \
-        pass all the steps. Actions can have effects on the site. If a step fails, `controls` lists the labels to \
-        choose from. It never fills passwords or solves captchas. To only read a page use crawl_url, with `expand` \
-        for \"load more\" and endless lists.",
+        pass all the steps. Actions can have effects on the site, and a second call repeats them. If a step fails, \
+        `controls` lists the labels to choose from. It never fills passwords or solves captchas. To only read a \
+        page use crawl_url, with `expand` for \"load more\" and endless lists.",
     parameters: &PARAMETERS,
     hints: Hints { read_only: false, destructive: true, idempotent: false, open_world: true },
     run: |call| Box::pin(interact_with_page(call)),
