@@ -34,13 +34,13 @@ impl Example {
         Some(Example { words, features: features::describe(page, &tree, &reading), tree })
     }
 
-    /// Returns the input of the first forest.
+    /// Returns the input of the first stage.
     pub fn first_input(&self, lexicon_scores: &[[f32; LEXICON_VIEWS]]) -> Matrix {
         context::with_lexicon(&self.tree, &self.features, lexicon_scores)
     }
 
-    /// Returns the input of the second forest.
-    pub fn second_input(&self, first_input: &Matrix, first_logits: &[f32]) -> Matrix {
+    /// Returns the blocks that the second stage scores, and its input for them.
+    pub fn second_input(&self, first_input: &Matrix, first_logits: &[f32]) -> (Vec<usize>, Matrix) {
         context::with_first_pass(&self.tree, first_input, first_logits)
     }
 }

@@ -63,7 +63,7 @@ impl<'a> Trainer<'a> {
 
     fn first_stage(&mut self, held_out: HeldOut) -> &Stage {
         if !self.first_stages.contains_key(&held_out) {
-            let samples = self.samples(held_out, |_, _, input| input);
+            let samples = self.samples(held_out, |_, page, input| ((0..page.labels.len()).collect(), input));
             self.first_stages.insert(held_out, FIRST_STAGE.learn(&samples));
         }
         &self.first_stages[&held_out]
@@ -79,17 +79,23 @@ impl<'a> Trainer<'a> {
     }
 
     /// Computes the first stage's input for each training page, passes it through `finish`, and samples the rows.
-    fn samples(&mut self, held_out: HeldOut, finish: impl Fn(&mut Self, &Labelled, Matrix) -> Matrix) -> Samples {
+    /// `finish` returns the blocks to train on, and a row for each.
+    fn samples(
+        &mut self,
+        held_out: HeldOut,
+        finish: impl Fn(&mut Self, &Labelled, Matrix) -> (Vec<usize>, Matrix),
+    ) -> Samples {
         let (mut samples, mut random) = (Samples::default(), Random::default());
         for (index, page) in self.training_pages(held_out).enumerate() {
             let mut scores = self.lexicon(held_out | 1 << page.fold).score(&page.example.tree);
             if index % UNKNOWN_LANGUAGE_PERIOD == 0 {
                 scores.iter_mut().for_each(|[_, _, words]| *words = 0.0);
             }
-            let input = finish(self, page, page.example.first_input(&scores));
-            for (block, (&label, &weight)) in page.labels.iter().zip(&page.weights).enumerate() {
+            let (blocks, input) = finish(self, page, page.example.first_input(&scores));
+            for (row, block) in blocks.into_iter().enumerate() {
+                let (label, weight) = (page.labels[block], page.weights[block]);
                 if random.fraction() * SAMPLE_WEIGHT < weight {
-                    samples.push(input.row(block), label, weight.max(SAMPLE_WEIGHT));
+                    samples.push(input.row(row), label, weight.max(SAMPLE_WEIGHT));
                 }
             }
             samples.end_page();

@@ -7,6 +7,10 @@ use super::forest::probability;
 use super::lexicon::LEXICON_VIEWS;
 use super::matrix::Matrix;
 
+/// A block with a lower logit, about 3%, keeps the first stage's score. Most blocks are such menu items, so this saves
+/// most of the second stage's time.
+const MIN_REVISED_LOGIT: f32 = -3.5;
+
 /// Gives the mean of a score over any range of blocks in constant time. Each block is weighted by its size.
 struct Means {
     /// Running totals of weight and of weighted score.
@@ -40,7 +44,7 @@ impl Means {
     }
 }
 
-/// Returns the first forest's input: the given features and those computed from the lexicon's scores.
+/// Returns the first stage's input: the given features and those computed from the lexicon's scores.
 pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; LEXICON_VIEWS]]) -> Matrix {
     let count = scores.len();
     let means: [Means; LEXICON_VIEWS] =
@@ -115,8 +119,9 @@ pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; 
     })
 }
 
-/// Returns the second forest's input: the first forest's input, and its scores for each block's surroundings.
-pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[f32]) -> Matrix {
+/// Returns the blocks that the second stage scores, and its input for them: the first stage's input, and that stage's
+/// scores for each block's surroundings.
+pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[f32]) -> (Vec<usize>, Matrix) {
     let count = logits.len();
     let probabilities: Vec<f32> = logits.iter().map(|&logit| probability(logit)).collect();
     let means = Means::new(tree, probabilities.iter().copied());
@@ -151,7 +156,9 @@ pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[
     let in_best_template = |block: &usize| tree.templates[*block] == best_template;
     let span =
         (0..count).find(in_best_template).unwrap_or(0)..(0..count).rfind(in_best_template).map_or(0, |last| last + 1);
-    Matrix::build(count, |block, row| {
+    let revised: Vec<usize> = (0..count).filter(|&block| logits[block] > MIN_REVISED_LOGIT).collect();
+    let input = Matrix::build(revised.len(), |index, row| {
+        let block = revised[index];
         row.copy(first_input, block);
         for (name, range) in ranges.iter().cloned().chain([("best_template", span.clone())]) {
             row.add(
@@ -193,5 +200,6 @@ pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[
             let common = other.map(|other| tree.parents[tree.common_group(block, other)].blocks.clone());
             row.add(name, [("distance", distance), ("common_group_mean", common.map_or(0.0, |held| means.mean(held)))]);
         }
-    })
+    });
+    (revised, input)
 }

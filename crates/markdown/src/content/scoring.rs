@@ -18,12 +18,17 @@ pub(super) static BUILT_IN: LazyLock<Model> = LazyLock::new(|| {
 
 /// Returns each block's probability of being content.
 pub(super) fn score(page: &Page, tree: &BlockTree, reading: &Reading, model: &Model) -> Vec<f32> {
-    model.second.score(&second_input(page, tree, reading, model)).into_iter().map(probability).collect()
+    let input = first_input(page, tree, reading, model);
+    let mut logits = model.first.score(&input);
+    let (revised, input) = context::with_first_pass(tree, &input, &logits);
+    if !revised.is_empty() {
+        revised.into_iter().zip(model.second.score(&input)).for_each(|(block, logit)| logits[block] = logit);
+    }
+    logits.into_iter().map(probability).collect()
 }
 
-fn second_input(page: &Page, tree: &BlockTree, reading: &Reading, model: &Model) -> Matrix {
-    let input = context::with_lexicon(tree, &features::describe(page, tree, reading), &model.lexicon.score(tree));
-    context::with_first_pass(tree, &input, &model.first.score(&input))
+fn first_input(page: &Page, tree: &BlockTree, reading: &Reading, model: &Model) -> Matrix {
+    context::with_lexicon(tree, &features::describe(page, tree, reading), &model.lexicon.score(tree))
 }
 
 /// Returns a hash of the names and the order of the features that this build computes.
@@ -31,7 +36,8 @@ pub fn feature_hash() -> u64 {
     // Every page has the same features, so the smallest page is enough to list them.
     let page = Page::parse_str("<p>Text", None).expect("the page is within the limits");
     let tree = BlockTree::build(&page, None, &Default::default()).expect("the page has a block");
-    let names = second_input(&page, &tree, &metadata::read(&page), &Model::default()).names;
+    let input = first_input(&page, &tree, &metadata::read(&page), &Model::default());
+    let names = context::with_first_pass(&tree, &input, &[0.0]).1.names;
     let list: String = names.into_iter().flat_map(|(group, name)| [group, ".", name, "\n"]).collect();
     hash(list.as_bytes())
 }

@@ -86,13 +86,22 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
 
 /// The hash of each word in lower case. Chinese and Japanese count by the character.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = u64> {
-    let mut chars = text.chars().peekable();
+    let mut rest = text;
     std::iter::from_fn(move || {
-        let first = chars.find(|c| c.is_alphanumeric())?;
         let lower = |c: char| if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) };
+        let mut chars = rest.chars();
+        let first = chars.find(|c| c.is_alphanumeric());
+        rest = chars.as_str();
+        let first = first?;
         let mut hash = mix(HASH_START, lower(first).into());
-        while let Some(c) = chars.next_if(|&c| !is_ideographic(first) && !is_ideographic(c) && c.is_alphanumeric()) {
+        if is_ideographic(first) {
+            return Some(hash);
+        }
+        for c in chars
+            .take_while(|&c| c.is_ascii_alphanumeric() || (!c.is_ascii() && !is_ideographic(c) && c.is_alphanumeric()))
+        {
             hash = mix(hash, lower(c).into());
+            rest = &rest[c.len_utf8()..];
         }
         Some(hash)
     })
