@@ -6,6 +6,7 @@ mod load;
 mod passages;
 mod pdf;
 mod sites;
+mod style_sheets;
 mod train;
 
 use clap::Parser;
@@ -22,6 +23,8 @@ enum Task {
     Pdf(pdf::Arguments),
     /// Measure site crawls and site search
     Sites(sites::Arguments),
+    /// Measure what linked style sheets cost a first and a later page
+    StyleSheets(style_sheets::Arguments),
     /// Train the model that chooses a page's main content
     Train(train::Arguments),
 }
@@ -33,6 +36,7 @@ fn main() -> anyhow::Result<()> {
         Task::Passages(arguments) => passages::run(&arguments),
         Task::Pdf(arguments) => pdf::run(&arguments),
         Task::Sites(arguments) => sites::run(&arguments),
+        Task::StyleSheets(arguments) => style_sheets::run(&arguments),
         Task::Train(arguments) => train::run(&arguments),
     }
 }
