@@ -115,7 +115,7 @@ impl StyleSheets {
                 match &loaded.sheet {
                     _ if bytes > MAX_TOTAL_BYTES => return (sheets, Some(url)),
                     Ok(sheet) => urls.extend_from_slice(sheet.imports()),
-                    Err(failure) if is_our_limit(failure) => drop(missing.get_or_insert(url.clone())),
+                    Err(failure) if a_browser_may_get_it(failure) => drop(missing.get_or_insert(url.clone())),
                     Err(_) => {}
                 }
                 sheets.insert(url, loaded);
@@ -176,8 +176,10 @@ async fn load(
     context.extractor.run(parse).await
 }
 
-/// Whether a sheet failed on one of our limits. A browser does not get a missing or broken sheet either.
-fn is_our_limit(failure: &Failure) -> bool {
-    use FailureKind::{Cooldown, RobotsDisallowed, Timeout, TooLarge};
-    matches!(failure.kind, Timeout | TooLarge | Cooldown | RobotsDisallowed)
+/// Whether a sheet failed on one of our limits, on a refusal or on a passing error. A browser does not get a missing or
+/// broken sheet either.
+fn a_browser_may_get_it(failure: &Failure) -> bool {
+    use FailureKind::{Cooldown, RobotsDisallowed, ServerError, Timeout, TooLarge};
+    matches!(failure.kind, Timeout | TooLarge | Cooldown | RobotsDisallowed | ServerError)
+        || matches!(failure.status_code, Some(401 | 403))
 }

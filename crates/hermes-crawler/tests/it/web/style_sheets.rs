@@ -51,3 +51,14 @@ fn a_sheet_that_fails_does_not_fail_its_page() {
     assert!(result["warnings"].as_array().unwrap().len() == 1 && result["warnings"].to_string().contains("slow.css"));
     assert!(!canary.was_contacted());
 }
+
+#[test]
+fn a_sheet_that_is_refused_or_unavailable_is_named_in_a_warning() {
+    let (site, server) = (Site::start(), product().serve());
+    for status in [403, 503] {
+        let (path, sheet) = (format!("/{status}"), format!("/{status}.css"));
+        site.serve(&sheet, css("").status(status)).serve(&path, page(&[&sheet]));
+        let result = server.crawl_with(&site.url(&path), json!({"mode": "http"}));
+        assert!(result["status"] == "SUCCESS" && result["warnings"].to_string().contains(&sheet), "{result}");
+    }
+}
