@@ -174,7 +174,11 @@ impl Output<'_> {
             (Ok(page), Some(folder)) if page.changes.is_none() => {
                 let destination = folder.reserve(&out_dir::stem_for_url(&self.outcome.source_url));
                 notes.extend(destination.notes());
-                destination.write_document(&self.text(page, &mut notes).await?)?;
+                let mut text = self.text(page, &mut notes).await?;
+                if self.format.is_none() && text != *page.document {
+                    text = out_dir::as_partial(&page.document, &text);
+                }
+                destination.write_document(&text)?;
                 self.write_images(page, &destination, &mut notes).await?;
                 notes.push(format!("wrote {}", destination.path.display()));
             }

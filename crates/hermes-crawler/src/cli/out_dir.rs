@@ -9,6 +9,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use hermes_core::parse_url;
+use hermes_markdown::split_front_matter;
 use sha2::{Digest, Sha256};
 
 use super::error::CommandError;
@@ -85,6 +86,15 @@ impl Destination {
 pub fn with_checksum(text: &str) -> String {
     let rest = text.strip_prefix(OPENING).map_or_else(|| format!("---\n\n{text}"), str::to_owned);
     [OPENING, &checksum_line(&Sha256::digest(&rest)), &rest].concat()
+}
+
+/// Returns a part of `document` under the document's front matter, marked so that its file does not look whole.
+pub fn as_partial(document: &str, excerpt: &str) -> String {
+    const STATUS: &str = "status: PARTIAL\n";
+    let front_matter = split_front_matter(document).0;
+    let fields = front_matter.strip_prefix(OPENING).unwrap_or("---\n\n");
+    let body = excerpt.strip_prefix(front_matter.trim_end()).map_or(excerpt, |body| body.trim_start_matches('\n'));
+    [OPENING, STATUS, fields.strip_prefix(STATUS).unwrap_or(fields), body].concat()
 }
 
 fn left_alone(path: &Path) -> String {

@@ -132,6 +132,25 @@ fn convert_replaces_only_its_own_unedited_output() {
 }
 
 #[test]
+fn a_saved_excerpt_says_that_it_is_partial() {
+    let (site, product) = (Site::start(), product());
+    site.serve("/", article(""));
+    let url = site.url("/");
+    for (folder, flag, value, is_partial) in [
+        ("passages", "--query", "tractor", true),
+        ("start", "--max-chars", "1000", true),
+        ("whole", "--max-chars", "20000", false),
+    ] {
+        let run = product.run(&["fetch", "--out-dir", folder, flag, value, &url]);
+        assert_eq!(run.code, 0, "{run:?}");
+        let file = fs::read_dir(product.folder().join(folder)).unwrap().next().unwrap().unwrap();
+        let text = fs::read_to_string(file.path()).unwrap();
+        assert_eq!(text.contains("\nstatus: PARTIAL\n"), is_partial, "{text}");
+        assert!(text.matches("\nsource_url: ").count() == 1 && text.contains("tractor"), "{text}");
+    }
+}
+
+#[test]
 fn fetch_replaces_only_its_own_output() {
     let (site, product) = (Site::start(), product());
     site.serve("/", article(r#"<figure><img src="/press.png" alt="The press" width="640" height="480"></figure>"#));
