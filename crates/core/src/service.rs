@@ -76,6 +76,7 @@ impl Crawler {
                 sessions: sessions.clone(),
                 locale,
                 allows_session_actions: config.sessions.allows_actions,
+                signed_in_domains: Default::default(),
             },
             single_flight: SingleFlight::default(),
             hosts: hosts.clone(),

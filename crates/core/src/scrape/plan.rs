@@ -1,6 +1,7 @@
 //! Resolves a request into a [`Plan`]: its domain rule, its session, its first tier and its cache key.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
 use hermes_fetch::Locale;
 use hermes_store::{Rule, Store};
@@ -15,6 +16,8 @@ pub(crate) struct Planner {
     pub sessions: Arc<Sessions>,
     pub locale: Locale,
     pub allows_session_actions: bool,
+    /// The domains whose rules had a default session when they were last read.
+    pub signed_in_domains: Mutex<HashSet<String>>,
 }
 
 /// The session that a request runs with.
@@ -37,8 +40,13 @@ impl Planner {
         warnings: &mut Vec<String>,
     ) -> Result<Plan, Failure> {
         // While the store is failing there are no rules, and the result says that it was not stored.
-        let rule = self.store.rule_for(host_of(&url)).await.ok().flatten();
+        let rule = self.store.rule_for(host_of(&url)).await;
         let (mut session_id, mut missing_session) = (None, None);
+        match &rule {
+            Ok(rule) => self.remember(host_of(&url), rule.as_ref()),
+            Err(_) => missing_session = self.unreadable_rule(host_of(&url)).filter(|_| options.session_id.is_none()),
+        }
+        let rule = rule.ok().flatten();
         match self.choose_session(&url, options, rule.as_ref()).await? {
             SessionChoice::None => {}
             SessionChoice::Use(id) => session_id = Some(id),
@@ -70,6 +78,25 @@ impl Planner {
         })
     }
 
+    fn remember(&self, host: &str, rule: Option<&Rule>) {
+        let mut domains = self.signed_in_domains.lock().unwrap();
+        match rule {
+            Some(Rule { default_session_id: Some(_), domain, .. }) => _ = domains.insert(domain.clone()),
+            Some(Rule { domain, .. }) => _ = domains.remove(domain),
+            None => domains.retain(|domain| !is_within(host, domain)),
+        }
+    }
+
+    /// The warning for a host that was read with its rule's session until the store failed.
+    fn unreadable_rule(&self, host: &str) -> Option<String> {
+        let domains = self.signed_in_domains.lock().unwrap();
+        let domain = domains.iter().find(|domain| is_within(host, domain))?;
+        Some(format!(
+            "The default session of the rule for {domain} cannot be read while the store is failing. This is the page \
+             that a visitor gets, so prices and content may differ."
+        ))
+    }
+
     /// Chooses the session that the request names, or else the default session of its domain rule.
     async fn choose_session(
         &self,
@@ -94,6 +121,10 @@ impl Planner {
              the rule with `hermes-crawler rules add`."
         )))
     }
+}
+
+fn is_within(host: &str, domain: &str) -> bool {
+    host.trim_end_matches('.').strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 fn policy(rule: Option<Rule>) -> Policy {

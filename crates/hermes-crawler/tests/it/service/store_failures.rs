@@ -42,6 +42,23 @@ fn recovers_from_a_database_crash() {
 }
 
 #[test]
+fn a_visitors_page_is_partial_while_the_rule_with_its_session_cannot_be_read() {
+    let service = Service::replicas();
+    let (site, server) = (&service.site, service.product.serve());
+    site.serve("*", article());
+    await_readiness(&server);
+    let run = service.product.run(&["rules", "add", "shop.test", "--session-id", "ended"]);
+    assert_eq!(run.code, 0, "{run:?}");
+    fetch(&server, &site.url_on("www.shop.test", "/before"));
+
+    service.postgres().crash();
+    let during = fetch(&server, &site.url_on("www.shop.test", "/during"));
+    assert!(during["status"] == "PARTIAL" && during["warnings"].to_string().contains("visitor"), "{during}");
+    assert_eq!(fetch(&server, &site.url_on("other.test", "/during"))["status"], "SUCCESS");
+    service.postgres().resume();
+}
+
+#[test]
 fn recovers_from_a_hanging_database() {
     let service = Service::replicas();
     let relay = Relay::to(service.postgres().port());
