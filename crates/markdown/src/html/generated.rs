@@ -21,6 +21,14 @@ pub(super) fn apply(dom: &mut Dom, flags: &mut [Visibility], drawn: &[Drawn]) {
     // The innermost element's sign stands nearest to the number, so it is added first.
     for Drawn { node, pseudo, text } in drawn.iter().rev() {
         let (node, sign) = (*node, text.trim());
+        // Legal texts draw "(a)" with a counter, because a list's own marker has no brackets.
+        if let Some(style) = sign.strip_prefix("counter(") {
+            if dom.tag(node) == Tag::Li {
+                flags[node] |= if style.contains("roman") { Visibility::ROMAN } else { Visibility::LETTERED };
+                flags[node].set(Visibility::CAPITALS, style.starts_with("upper"));
+            }
+            continue;
+        }
         if flags[node].contains(Visibility::HIDDEN) || sign.chars().count() > MAX_CHARS || sign.contains(is_private_use)
         {
             continue;

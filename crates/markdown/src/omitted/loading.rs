@@ -4,7 +4,7 @@
 //! stands in for a value or a section of the page's own content.
 
 use crate::html::Page;
-use crate::html::dom::{NodeId, Tag};
+use crate::html::dom::{Dom, NodeId, Tag};
 use crate::records::{Names, labels, names_of};
 use crate::text::is_currency_sign;
 
@@ -23,7 +23,7 @@ impl Page {
         let dom = &self.dom;
         let is_mark = |&node: &NodeId| match dom.tag(node) {
             _ if self.is_hidden(node) => false,
-            Tag::Text => says_loading(dom.text(node)),
+            Tag::Text => says_loading(dom.text(node)) || says_loading_after_price(dom.text(node)),
             tag => (tag.is_block() || tag == Tag::Span) && dom.attr(node, "aria-busy") == Some("true"),
         };
         let mut marks = (0..dom.len()).filter(is_mark).take(MAX_MARKS);
@@ -47,6 +47,22 @@ fn says_loading(text: &str) -> bool {
         )
 }
 
+/// A line that ends like "$0.00 Loading…".
+fn says_loading_after_price(text: &str) -> bool {
+    let text = text.trim_ascii_end();
+    (text.ends_with('…') || text.ends_with(".."))
+        && text.rsplit_once(|c: char| c.is_ascii_digit()).is_some_and(|(_, rest)| {
+            let word = rest.trim_matches(|c: char| !c.is_alphabetic());
+            word.len() <= 48 && LOADING.contains(&word.to_lowercase().as_str())
+        })
+        && text.contains(is_currency_sign)
+}
+
+fn is_in_landmark(dom: &Dom, node: NodeId) -> bool {
+    dom.ancestors(node)
+        .any(|outer| matches!(dom.tag(outer), Tag::Main | Tag::Article) || dom.attr(outer, "role") == Some("main"))
+}
+
 fn is_in_main_content(page: &Page, mark: NodeId) -> bool {
     let dom = &page.dom;
     let elsewhere = Names::SIDE
@@ -60,11 +76,18 @@ fn is_in_main_content(page: &Page, mark: NodeId) -> bool {
         | Names::CONTROLS
         | Names::PAGER;
     let has_headline = |node: NodeId| dom.subtree(node).any(|inner| dom.tag(inner) == Tag::H1);
+    // A shop's price often stands in the form that adds to the cart.
+    let is_offer = || {
+        is_in_landmark(dom, mark)
+            && dom
+                .ancestors(mark)
+                .find(|&outer| dom.tag(outer).is_block())
+                .is_some_and(|line| dom.tag(line) != Tag::Form && page.text_of(line, 100).contains(is_currency_sign))
+    };
     let is_elsewhere = |&node: &NodeId| {
-        matches!(
-            dom.tag(node),
-            Tag::Nav | Tag::Aside | Tag::Footer | Tag::Header | Tag::Dialog | Tag::Form | Tag::Button | Tag::A
-        ) || matches!(dom.tag(node), Tag::Select | Tag::Pre | Tag::Code)
+        matches!(dom.tag(node), Tag::Nav | Tag::Aside | Tag::Footer | Tag::Header | Tag::Dialog | Tag::Button | Tag::A)
+            || matches!(dom.tag(node), Tag::Select | Tag::Pre | Tag::Code)
+            || (dom.tag(node) == Tag::Form && !is_offer())
             || matches!(dom.attr(node, "role"), Some("dialog" | "complementary" | "navigation" | "search"))
             || (!matches!(dom.tag(node), Tag::Body | Tag::Html) && names_of(dom, node).intersects(elsewhere))
     };
@@ -78,10 +101,6 @@ fn stands_for_content(page: &Page, mark: NodeId) -> bool {
         return false;
     };
     let line = page.text_of(block, 300);
-    let is_in_landmark = || {
-        dom.ancestors(mark)
-            .any(|outer| matches!(dom.tag(outer), Tag::Main | Tag::Article) || dom.attr(outer, "role") == Some("main"))
-    };
     let follows_title = || {
         let before = (mark.saturating_sub(24)..mark)
             .rev()
@@ -97,7 +116,7 @@ fn stands_for_content(page: &Page, mark: NodeId) -> bool {
         return is_price
             || (dom.tag(mark) != Tag::Body && page.text_of(mark, 100).contains(char::is_alphanumeric))
             || dom.tag(mark) == Tag::Main
-            || (is_in_landmark() && follows_title());
+            || (is_in_landmark(dom, mark) && follows_title());
     }
     // In a sentence, the word is only a mark if it has an element of its own.
     let is_value = match dom.tag(block) {
@@ -106,5 +125,5 @@ fn stands_for_content(page: &Page, mark: NodeId) -> bool {
         _ => false,
     };
     let has_dots = !dom.text(mark).trim().eq_ignore_ascii_case("loading");
-    is_price || (has_dots && (is_value || (is_in_landmark() && follows_title())))
+    is_price || (has_dots && (is_value || (is_in_landmark(dom, mark) && follows_title())))
 }

@@ -1,8 +1,8 @@
 //! Writes what form fields show: their values, the selected option, and the boxes of a task list.
 
 use super::renderer::Renderer;
-use crate::html::dom::{NodeId, Tag};
-use crate::text::{mentions, squeeze};
+use crate::html::dom::{Dom, NodeId, Tag};
+use crate::text::{has_word, mentions, squeeze};
 
 const MAX_VALUE_BYTES: usize = 2000;
 /// A longer list is of countries or years, and its other options are only counted.
@@ -25,10 +25,7 @@ impl Renderer<'_> {
             "checkbox" | "radio" if is_checked && (self.state.in_cell || has_label()) => self.value("☑"),
             "checkbox" | "radio" | "password" | "hidden" | "submit" | "reset" | "button" | "image" | "file"
             | "range" | "color" => {}
-            // A "show password" button makes a password field a text field.
-            _ if ["name", "id", "autocomplete"]
-                .iter()
-                .any(|name| dom.attr(node, name).is_some_and(|name| mentions(name, &["passw", "pwd"]))) => {}
+            _ if is_secret(dom, node) => {}
             // A box for sharing a post holds the post's own URL.
             _ if dom.ancestors(node).take(4).any(|outer| {
                 mentions(dom.class(outer), &["share"])
@@ -83,4 +80,13 @@ impl Renderer<'_> {
             self.out.inline.space(self.format());
         }
     }
+}
+
+/// Whether a text field holds a password. A "show password" button makes it a text field, and a style can mask one.
+fn is_secret(dom: &Dom, input: NodeId) -> bool {
+    let names_secret = |name: &str| {
+        mentions(name, &["passw", "pwd", "passcode", "passphrase"]) || has_word(name, &["pass", "cvv", "cvc", "csc"])
+    };
+    ["name", "id", "autocomplete"].iter().filter_map(|name| dom.attr(input, name)).any(names_secret)
+        || dom.attr(input, "style").is_some_and(|style| mentions(style, &["text-security"]))
 }

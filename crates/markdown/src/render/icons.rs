@@ -2,6 +2,7 @@
 
 use super::renderer::Renderer;
 use super::web::check_icons::{self, Cell};
+use super::web::icon_rows;
 use crate::html::dom::{NodeId, Tag};
 use crate::html::structure::media::{self, Image};
 
@@ -23,7 +24,7 @@ impl Renderer<'_> {
             self.value(&rating);
             return true;
         }
-        let Some(answer) = check_icons::answer(self.page, node, is_listed) else { return false };
+        let Some(answer) = check_icons::answer(self.page, node, is_listed) else { return self.contrasting_icon(node) };
         let is_picture = |inner: NodeId| {
             dom.tag(inner) == Tag::Img
                 && !dom.attr(inner, "src").is_some_and(|src| src.ends_with(".svg"))
@@ -46,6 +47,32 @@ impl Renderer<'_> {
         }
         self.push_answer(&answer);
         true
+    }
+
+    /// Writes an icon that differs from those of the rows around it, and returns whether it did.
+    fn contrasting_icon(&mut self, node: NodeId) -> bool {
+        if self.state.is_flat() {
+            return false;
+        }
+        match icon_rows::by_contrast(self.page, node) {
+            Some(Cell::Named(sign)) => self.push_answer(&sign),
+            // The item's own class may already have given its sign.
+            Some(Cell::Shape(shape)) if self.out.prefix.is_empty() => {
+                let placeholder = self.placeholder(shape);
+                if self.is_at_item_start() {
+                    self.out.prefix.extend([placeholder.as_str(), " "]);
+                } else {
+                    self.value(&placeholder);
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn placeholder(&mut self, shape: u64) -> String {
+        let next = self.out.icon_numbers.len() + 1;
+        format!("[icon {}]", self.out.icon_numbers.entry(shape).or_insert(next))
     }
 
     /// Writes the sign that a list item has by its own class, or that a style sheet draws in any element.
@@ -83,9 +110,8 @@ impl Renderer<'_> {
         match check_icons::in_empty_cell(self.page, cell) {
             Some(Cell::Named(name)) => self.value(&name),
             Some(Cell::Shape(shape)) => {
-                let next = self.out.icon_numbers.len() + 1;
-                let number = *self.out.icon_numbers.entry(shape).or_insert(next);
-                self.value(&format!("[icon {number}]"));
+                let placeholder = self.placeholder(shape);
+                self.value(&placeholder);
             }
             None => {}
         }

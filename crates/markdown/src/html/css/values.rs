@@ -113,9 +113,16 @@ pub(super) struct Content {
 }
 
 impl Content {
-    /// Counters, quotes and images give no text.
+    /// A counter in letters or Roman numerals gives `counter(STYLE)`. Other counters, quotes and images give no text.
     pub(super) fn read(value: &[Token]) -> Content {
         const MAX_BYTES: usize = 32;
+        const STYLES: [&str; 6] =
+            ["lower-alpha", "upper-alpha", "lower-latin", "upper-latin", "lower-roman", "upper-roman"];
+        if value.iter().any(|token| matches!(token, Token::Function(name) if name.eq_ignore_ascii_case("counter")))
+            && let Some(style) = STYLES.into_iter().find(|&style| has_keyword(value, &[style]))
+        {
+            return Content { text: format!("counter({style})"), attribute: None };
+        }
         let mut content = Content::default();
         let mut rest = value;
         loop {

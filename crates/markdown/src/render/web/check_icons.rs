@@ -1,5 +1,6 @@
 //! Reads the ticks and crosses that pages draw as icons. Without them, an excluded feature reads as included.
 
+use super::icon_names::{is_only_a_sign, sign, sign_of_path};
 use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
 use crate::html::visibility::Visibility;
@@ -18,7 +19,7 @@ const ANSWERS: &[&str] = &[
 ];
 
 /// Whether the node could be an icon: it is drawn, and has no text that a reader sees.
-fn is_icon(page: &Page, node: NodeId) -> bool {
+pub(super) fn is_icon(page: &Page, node: NodeId) -> bool {
     let dom = &page.dom;
     match dom.tag(node) {
         Tag::Svg | Tag::Img => true,
@@ -32,7 +33,7 @@ fn is_icon(page: &Page, node: NodeId) -> bool {
 }
 
 /// The name that an icon font turns into a glyph.
-fn ligature(dom: &Dom, node: NodeId) -> Option<&str> {
+pub(super) fn ligature(dom: &Dom, node: NodeId) -> Option<&str> {
     let is_font = dom.subtree(node).len() == 2
         && dom.classes(node).any(|class| class.starts_with("material-icons") || class.starts_with("material-symbols"));
     is_font.then(|| dom.raw_text(node).trim())
@@ -104,7 +105,9 @@ pub(crate) fn own_sign(page: &Page, node: NodeId) -> Option<char> {
         | "not-available" => Some('✗'),
         _ => None,
     };
-    page.dom.classes(node).take(16).filter_map(by_class).chain(drawn_sign(page, node)).max()
+    // In `plan__feature--excluded`, the modifier is what counts.
+    let classes = page.dom.classes(node).take(16).filter_map(|class| class.rsplit("--").next());
+    classes.filter_map(by_class).chain(drawn_sign(page, node)).max()
 }
 
 pub(crate) fn drawn_sign(page: &Page, node: NodeId) -> Option<char> {
@@ -128,21 +131,22 @@ pub(crate) fn in_empty_cell(page: &Page, cell: NodeId) -> Option<Cell> {
     let icons = || inside().filter(|&node| !page.is_hidden(node) && is_icon(page, node));
     let name = icons().filter(|&icon| dom.tag(icon) != Tag::Img).find_map(|icon| label(dom, icon));
     let name = name.or_else(|| inside().find_map(|node| spoken_text(page, node)));
-    let shape = |icon: NodeId| {
-        let is_shape = |name: &str| matches!(name, "d" | "points" | "href" | "xlink:href" | "r" | "fill");
-        let parts =
-            dom.subtree(icon).take(MAX_NODES).flat_map(|part| dom.attrs(part)).filter(|&(name, _)| is_shape(name));
-        match dom.tag(icon) {
-            Tag::Svg if dom.subtree(icon).len() > 1 => {
-                Some(parts.fold(HASH_START, |all, (_, value)| mix(all, hash(value.as_bytes()))))
-            }
-            Tag::I if !dom.class(icon).is_empty() => Some(hash(dom.class(icon).as_bytes())),
-            _ => None,
-        }
-    };
     name.or(own_sign(page, cell).map(String::from))
         .map(Cell::Named)
-        .or_else(|| icons().find_map(shape).map(Cell::Shape))
+        .or_else(|| icons().find_map(|icon| shape(dom, icon)).map(Cell::Shape))
+}
+
+/// A hash that is the same for icons that are drawn alike.
+pub(super) fn shape(dom: &Dom, icon: NodeId) -> Option<u64> {
+    let is_shape = |name: &str| matches!(name, "d" | "points" | "href" | "xlink:href" | "r" | "fill");
+    let parts = dom.subtree(icon).take(MAX_NODES).flat_map(|part| dom.attrs(part)).filter(|&(name, _)| is_shape(name));
+    match dom.tag(icon) {
+        Tag::Svg if dom.subtree(icon).len() > 1 => {
+            Some(parts.fold(HASH_START, |all, (_, value)| mix(all, hash(value.as_bytes()))))
+        }
+        Tag::I if !dom.class(icon).is_empty() => Some(hash(dom.class(icon).as_bytes())),
+        _ => None,
+    }
 }
 
 fn is_answer(text: &str) -> bool {
@@ -173,43 +177,14 @@ fn named_sign(page: &Page, icon: NodeId, is_listed: bool) -> Option<char> {
         "href" | "xlink:href" | "src" if dom.tag(icon) != Tag::A => {
             value.rsplit(['#', '/']).next()?.split('.').next().filter(|name| is_only_a_sign(name))
         }
+        // Material UI names its icons only for tests.
+        "data-testid" if dom.tag(icon) == Tag::Svg => Some(value),
         _ => is_name(name).then_some(value),
     });
     let names = names.chain(ligature(dom, icon)).flat_map(str::split_ascii_whitespace).take(16);
-    names.filter_map(|name| sign(name, is_listed)).chain(drawn_sign(page, icon)).max()
-}
-
-/// Whether a file's name says nothing but what its icon is, unlike that of a photo such as `check-engine.jpg`.
-fn is_only_a_sign(name: &str) -> bool {
-    #[rustfmt::skip]
-    const WORDS: &[&str] = &[
-        "check", "checkmark", "tick", "yes", "no", "times", "xmark", "cross", "close", "cancel", "x", "icon", "icons", "ico",
-        "ic", "i", "svg", "mark", "circle", "small", "green", "red", "grey", "gray", "blue", "black", "white", "outline", "",
-    ];
-    name.len() <= 32 && name.split(|c: char| !c.is_ascii_alphabetic()).all(|word| WORDS.contains(&word))
-}
-
-fn sign(name: &str, is_listed: bool) -> Option<char> {
-    let has = |wanted: &[&str]| name.split(['-', '_', ':']).take(8).any(|word| wanted.contains(&word));
-    let is_tick = has(&["check", "checkmark", "tick", "yes"])
-        && !has(&["form", "input", "box", "out", "user", "calendar", "shield", "badge"]);
-    let is_cross = has(&["times", "xmark", "cross"])
-        || (is_tick && has(&["no", "not", "off", "false", "disabled", "empty"]))
-        || matches!(name, "icon-no" | "no")
-        || (is_listed
-            && (has(&["close", "cancel", "ban"])
-                || matches!(
-                    name,
-                    "x" | "lucide-x"
-                        | "feather-x"
-                        | "bi-x"
-                        | "bi-x-lg"
-                        | "fa-x"
-                        | "icon-x"
-                        | "fa-remove"
-                        | "glyphicon-remove"
-                )
-                || name.ends_with("x-circle")
-                || name.ends_with("circle-x")));
-    if is_cross { Some('✗') } else { (is_tick || name == "glyphicon-ok" || name == "done").then_some('✓') }
+    let by_path = || {
+        let path = dom.child_elements(icon).next().filter(|_| dom.tag(icon) == Tag::Svg)?;
+        sign_of_path(dom.attr(path, "d")?).filter(|&sign| is_listed || sign == '✓')
+    };
+    names.filter_map(|name| sign(name, is_listed)).chain(drawn_sign(page, icon)).max().or_else(by_path)
 }

@@ -95,6 +95,8 @@ fn only_main_content_counts_as_loading() {
     for html in [
         "<p aria-busy=true>A berth costs nothing.</p>",
         "<p>A berth costs <span>$0.00</span> <span>Loading…</span></p>",
+        "<p>A berth costs $0.00 Loading…</p>",
+        "<form><p><span>$0.00</span> <span>Loading…</span></p></form>",
         "<table><tr><th>库存<td>加载中...</table>",
     ] {
         assert!(is_loading(html), "{html}");
@@ -104,6 +106,8 @@ fn only_main_content_counts_as_loading() {
         "<aside><p aria-busy=true>Loading…</p></aside>",
         "<div class=comments><p>Loading...</p></div>",
         "<p hidden>$0.00 <span>Loading…</span></p>",
+        "<p>We paid $5 for loading…</p>",
+        "<form><p>Search <span>Loading…</span></p></form>",
         "<p>Loading the crates takes an hour.</p>",
     ] {
         assert!(!is_loading(html), "{html}");

@@ -7,6 +7,8 @@ const marker = (name, value) => ` data-hermes-${name}${value ? `="${escapeValue(
 // The text that `::before` or `::after` draws. A space stands for the margin that separates it from the element's text.
 function generatedText(element, side) {
   const style = getComputedStyle(element, `::${side}`);
+  const counter = /counter\([^,)]+, ((?:lower|upper)-(?:alpha|latin|roman))\)/.exec(style.content);
+  if (counter && style.display !== 'none') return `counter(${counter[1]})`;
   const quoted = /^"((?:[^"\\]|\\.)+)"(?: \/ .*)?$/s.exec(style.content);
   if (!quoted || style.display === 'none' || style.visibility !== 'visible' || style.opacity === '0' || parseFloat(style.fontSize) < 2 || isClear(style.color)) return '';
   const text = quoted[1].replace(/\\([\da-f]{1,6}) ?|\\(.)/gs, (_, code, plain) => plain ?? String.fromCodePoint(parseInt(code, 16)));
