@@ -166,7 +166,7 @@ impl Sessions {
         let encrypt =
             |state: &SiteState| key.encrypt(&record::encode(&session.scope, state), Owner { session_id, caller });
         let (mut revision, mut encrypted) = (*revision, encrypt(after));
-        while !self.store.reseal_session(session_id, revision, &encrypted).await? {
+        while !self.store.update_session(session_id, revision, &encrypted).await? {
             let current = self.decrypt(session_id, caller).await?;
             (revision, encrypted) = (current.row.revision, encrypt(&merge(&session.stored, after, &current.stored)));
         }

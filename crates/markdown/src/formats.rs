@@ -32,7 +32,7 @@ pub use self::context::{Bitmap, Context, Ocr, OcrError};
 pub use self::format::Format;
 pub use self::html_builder::one_line;
 pub use self::pdf::page_range;
-pub use self::sniff::{Start, label_for_name, sniff, sniff_start};
+pub use self::sniff::{Start, content_type_for_name, sniff, sniff_start};
 use crate::document::{Document, Error, Source};
 use crate::html::Page;
 use crate::options::Options;

@@ -20,7 +20,7 @@ const NEXT_PAGE: [&str; 40] = [
     "entradas anteriores", "следующая страница", "на следующую страницу", "próxima página", "página seguinte", "pagina successiva",
     "volgende pagina", "następna strona", "sonraki sayfa", "nästa sida", "trang sau", "halaman berikutnya", "الصفحة التالية",
 ];
-/// Labels that also lead to the next article, picture or chapter.
+/// Labels that also lead to the next article, image or chapter.
 #[rustfmt::skip]
 const NEXT: [&str; 41] = [
     "next", "older", "more", "load more", "show more", "more results", "continue", "加载更多", "下一个", "次へ", "次", "次の", "もっと見る", "다음",

@@ -99,7 +99,7 @@ impl Store {
     }
 
     /// Replaces the encrypted state and records a use, if the session is still at `revision`. Returns whether it was.
-    pub async fn reseal_session(&self, session_id: &str, revision: i64, sealed: &[u8]) -> Result<bool, Error> {
+    pub async fn update_session(&self, session_id: &str, revision: i64, sealed: &[u8]) -> Result<bool, Error> {
         let update = sql("UPDATE account_profiles SET sealed = $3, revision = revision + 1, last_used_at = $4 \
             WHERE session_id = $1 AND revision = $2 AND sealed IS NOT NULL RETURNING 1");
         let update = update.text(session_id).integer(revision).bytes(sealed).time(Utc::now());

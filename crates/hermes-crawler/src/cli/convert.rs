@@ -117,7 +117,7 @@ fn save(folder: &mut OutDir, file: &Path, text: &str, report: impl Fn(&str)) -> 
 impl Job {
     /// Returns the document and its warnings, or an error message.
     async fn convert(self: Arc<Self>, file: PathBuf) -> Result<(String, Vec<String>), String> {
-        let content_type = formats::label_for_name(&file.to_string_lossy());
+        let content_type = formats::content_type_for_name(&file.to_string_lossy());
         let limit = self.limits.html.max(self.limits.document);
         let bytes = input::read(file.clone(), limit).await.map_err(|error| unreadable(&file, &error))?;
         let content =

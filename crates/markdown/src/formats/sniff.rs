@@ -34,7 +34,7 @@ pub enum Start {
 }
 
 /// The content type that a file name suggests, for a file that has no `Content-Type` header.
-pub fn label_for_name(name: &str) -> Option<&'static str> {
+pub fn content_type_for_name(name: &str) -> Option<&'static str> {
     Some(match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
         "html" | "htm" | "xhtml" => "text/html",
         "txt" | "text" | "log" | "rst" => "text/plain",
@@ -73,7 +73,7 @@ pub fn sniff_start(start: &[u8], source: Source) -> Start {
 /// Detects the format of a complete body.
 pub fn sniff(bytes: &[u8], source: Source) -> Result<Format, Error> {
     let content_type = media_type(source);
-    let named = source.url.and_then(|url| label_for_name(url.path())).and_then(format_of);
+    let named = source.url.and_then(|url| content_type_for_name(url.path())).and_then(format_of);
     match sniff_start(bytes, source) {
         Start::Text => Ok(text_format(bytes, source, &content_type, named)),
         Start::Unsupported(what) => Err(Error::Unsupported(what)),

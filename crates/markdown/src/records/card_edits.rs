@@ -61,7 +61,7 @@ impl Card {
         edits
     }
 
-    /// The element that should carry the link, where that is only a picture, an empty overlay or a "Read more".
+    /// The element that should carry the link, where that is only an image, an empty overlay or a "Read more".
     fn title_for_link(&self, index: &Index) -> Option<NodeId> {
         let dom = index.dom;
         let own = index.texts_in(dom.subtree(self.link));
@@ -80,7 +80,7 @@ impl Card {
         title.filter(|&title| title > self.node)
     }
 
-    /// Drops calls to action, hidden labels, second copies of the title, and all pictures but the first.
+    /// Drops calls to action, hidden labels, second copies of the title, and all images but the first.
     fn drop_repeats(&self, index: &Index, dropped: &mut Vec<NodeId>) {
         let dom = index.dom;
         let title = index.texts_in(dom.subtree(self.link)).iter().copied().max_by_key(|&text| index.size(text));

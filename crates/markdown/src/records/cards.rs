@@ -177,7 +177,7 @@ fn read(index: &Index, nodes: Range<NodeId>) -> Option<Card> {
             + 2 * u32::from(is_repeated)
             + u32::from(is_alone && (index.size(link) >= 16 || (is_only_link && (headings == 1 || has_picture))));
         let is_byline = index.is(link, Context::HAS_AUTHOR) && index.size(link) <= 40 && !is_heading;
-        // A picture that links to its full size, with a caption, is a figure.
+        // An image that links to its full size, with a caption, is a figure.
         let is_figure = index.size(link) == 0 && mentions(href, &[".jpg", ".jpeg", ".png", ".gif", ".svg", ".webp"]);
         (evidence > 0 && !is_byline && !is_figure).then_some((
             index.size(link) > 0,

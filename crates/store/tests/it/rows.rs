@@ -145,13 +145,13 @@ async fn only_one_concurrent_session_update_wins(fixture: Fixture) {
     store.touch_session("s1").await.unwrap();
     assert!(store.session("s1", "local").await.unwrap().unwrap().last_used_at > row.last_used_at);
 
-    let won = join_all((0..6).map(async |n| fixture.open().reseal_session("s1", 0, &[n]).await.unwrap())).await;
+    let won = join_all((0..6).map(async |n| fixture.open().update_session("s1", 0, &[n]).await.unwrap())).await;
     let winners: Vec<u8> = (0..6).filter(|n| won[usize::from(*n)]).collect();
     assert_eq!(winners.len(), 1);
     assert_eq!(store.session("s1", "local").await.unwrap().unwrap().sealed, Some(winners));
 
     assert_eq!((store.expire_session("s1", 0).await, store.expire_session("s1", 1).await), (Ok(false), Ok(true)));
-    assert_eq!(store.reseal_session("s1", 2, b"late").await, Ok(false));
+    assert_eq!(store.update_session("s1", 2, b"late").await, Ok(false));
     assert!(store.session("s1", "local").await.unwrap().unwrap().is_expired());
 }
 
@@ -171,5 +171,5 @@ async fn ending_a_session_deletes_what_it_fetched(fixture: Fixture) {
     fetch(12).await;
     assert_eq!(store.latest_result("key").await, Ok(None));
     assert_eq!(std::fs::read_dir(fixture.folder_of("")).unwrap().count(), 0);
-    assert_eq!(store.reseal_session("s1", 0, b"late").await, Ok(false));
+    assert_eq!(store.update_session("s1", 0, b"late").await, Ok(false));
 }

@@ -178,7 +178,7 @@ fn a_truncated_file_is_reported() {
     for name in ["letter.docx", "ledger.xlsx"] {
         let bytes = fixture(name);
         assert_unreadable(read(&bytes[..bytes.len() * 3 / 4]), "cut short");
-        assert_unreadable(read_as(crate::formats::label_for_name(name).unwrap(), &bytes[..20]), "cut short");
+        assert_unreadable(read_as(crate::formats::content_type_for_name(name).unwrap(), &bytes[..20]), "cut short");
     }
     assert_eq!(rendered(&read(letter("")).unwrap()), "");
 }
