@@ -37,19 +37,30 @@ impl Network {
     pub fn score(&self, input: &Matrix) -> Vec<f32> {
         let scales: Vec<f32> = self.inputs.iter().map(|input| input.scale).collect();
         let mut squashed = vec![0.0; scales.len()];
+        let mut nonzero = vec![0; scales.len()];
         let logit = |row: &[f32]| {
             for ((squashed, &value), &scale) in squashed.iter_mut().zip(row).zip(&scales) {
                 *squashed = squash(value, scale);
             }
-            self.output(&self.hidden(&squashed))
+            // About half of the features are zero. They are filtered without a branch, which would be mispredicted.
+            let mut count = 0;
+            for (column, &value) in squashed.iter().enumerate() {
+                nonzero[count] = column;
+                count += usize::from(value != 0.0);
+            }
+            self.output(&self.activate(nonzero[..count].iter().map(|&column| (&self.inputs[column], squashed[column]))))
         };
         input.values.chunks(input.width()).map(logit).collect()
     }
 
     /// Returns the activations of the hidden layer for one row of squashed values.
     pub fn hidden(&self, values: &[f32]) -> [f32; HIDDEN_UNITS] {
+        self.activate(self.inputs.iter().zip(values.iter().copied()))
+    }
+
+    fn activate<'a>(&self, values: impl Iterator<Item = (&'a Input, f32)>) -> [f32; HIDDEN_UNITS] {
         let mut sums = self.biases;
-        for (input, value) in self.inputs.iter().zip(values) {
+        for (input, value) in values {
             for (sum, weight) in sums.iter_mut().zip(&input.weights) {
                 *sum += weight * value;
             }

@@ -62,7 +62,10 @@ pub(crate) fn mentions(text: &str, words: &[&str]) -> bool {
     !text.is_empty() && {
         let is_lower = !text.bytes().any(|byte| byte.is_ascii_uppercase());
         let text = if is_lower { text } else { &text.to_ascii_lowercase() };
-        words.iter().any(|word| text.contains(word))
+        // Most words have a letter that the text lacks, and a set of bytes shows that faster than a search.
+        let letters = |text: &str| text.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 64));
+        let present = letters(text);
+        words.iter().any(|word| word.len() <= text.len() && letters(word) & !present == 0 && text.contains(word))
     }
 }
 

@@ -50,6 +50,7 @@ impl Strings {
         &self.text[span.range()]
     }
 
+    #[inline]
     pub(super) fn find(&self, attributes: Span, name: &str) -> Option<Span> {
         let named = |attribute: &&Attribute| {
             (attribute.name.end - attribute.name.start) as usize == name.len()
@@ -224,6 +225,7 @@ impl Dom {
         if self.attribute_bits[node] & name_bit(name.as_bytes()) == 0 { None } else { self.find_attr(node, name) }
     }
 
+    #[inline]
     fn find_attr(&self, node: NodeId, name: &str) -> Option<&str> {
         self.strings.find(self.attribute_span(node), name).map(|value| self.strings.get(value))
     }

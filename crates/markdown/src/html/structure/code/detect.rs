@@ -105,8 +105,8 @@ fn has_numbered_lines(page: &Page, node: NodeId) -> bool {
         return false;
     }
     let gutter_of = |outer: NodeId| {
-        let gutter = dom.child_elements(outer).next().filter(|&gutter| is_named_gutter(dom, gutter))?;
-        let code = dom.next_elements(gutter).take(4).last()?;
+        let gutter = dom.child_elements(outer).next()?;
+        let code = dom.next_elements(gutter).take(4).last().filter(|_| is_named_gutter(dom, gutter))?;
         let is_code = has_word(dom.class(code), CODE_WORDS)
             || page.visibility[code].contains(Visibility::KEEPS_LINES)
             || dom.subtree(code).take(4).any(|inner| matches!(dom.tag(inner), Tag::Pre | Tag::Code));
