@@ -21,6 +21,9 @@ pub struct Arguments {
     rounds: usize,
 }
 
+/// Makes the command that converts one file.
+type MakeCommand<'a> = &'a dyn Fn(&Path) -> Command;
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let pages = arguments.files.iter().map(|file| page_count(file)).sum::<Result<usize>>()?;
     let ours = |file: &Path| {
@@ -39,8 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         command.arg("-layout").arg(file).arg("-");
         command
     };
-    let programs: [(&str, &dyn Fn(&Path) -> Command); 2] =
-        [("hermes-crawler convert", &ours), ("pdftotext -layout", &poppler)];
+    let programs: [(&str, MakeCommand); 2] = [("hermes-crawler convert", &ours), ("pdftotext -layout", &poppler)];
     let mut best = [(f64::MAX, f64::MAX); 2];
     for _ in 0..arguments.rounds.max(1) {
         for ((name, command), (cpu, wall)) in programs.iter().zip(&mut best) {

@@ -7,25 +7,23 @@ use crate::content::block_tree::BlockTree;
 use crate::content::names::Regions;
 use crate::content::records::Record;
 
-/// The factors by which a penalty multiplies the odds.
-const MILD: f32 = 0.45;
-const STRONG: f32 = 0.1;
+/// The factor by which each penalty multiplies the odds.
+const FACTOR: f32 = 0.45;
 
 pub(super) fn lower(tree: &BlockTree, kind: PageKind, probabilities: &mut [f32]) {
     for (index, (block, probability)) in tree.blocks.iter().zip(probabilities).enumerate() {
         let is_teaser = tree.in_feed[index] || matches!(tree.records[index], Record::Card(_));
         let is_below_headline = tree.headline.is_some_and(|headline| index > headline);
         let penalties = [
-            (tree.regions(index).intersects(Regions::AROUND_CONTENT), MILD),
-            (kind == PageKind::Article && is_below_headline && is_teaser, MILD),
-            (kind == PageKind::Article && block.counts.teasers > 0, MILD),
-            (kind == PageKind::Article && block.is_caption, STRONG),
-            (kind == PageKind::Product && is_teaser, MILD),
+            tree.regions(index).intersects(Regions::AROUND_CONTENT),
+            kind == PageKind::Article && is_below_headline && is_teaser,
+            kind == PageKind::Article && block.counts.teasers > 0,
+            kind == PageKind::Product && is_teaser,
             // The posts are kept by a rule, and little else on a thread's page is content.
-            (kind == PageKind::Thread, MILD),
+            kind == PageKind::Thread,
         ];
-        for (_, factor) in penalties.into_iter().filter(|&(applies, _)| applies) {
-            *probability = *probability * factor / (*probability * factor + 1.0 - *probability);
+        for _ in penalties.into_iter().filter(|&applies| applies) {
+            *probability = *probability * FACTOR / (*probability * FACTOR + 1.0 - *probability);
         }
     }
 }

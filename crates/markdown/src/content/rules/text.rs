@@ -85,8 +85,10 @@ pub(super) fn keep_long_text(tree: &BlockTree, kept: &mut [bool]) {
         // Names are ignored in the main template, because a section's id repeats its heading, which may contain "share".
         let is_of_main_template = is_inside && template_prose > total / 10;
         let is_sentence = block.counts.prose > 0 && (is_inside || template_prose > 0);
+        // Many training labels leave captions out, but a caption often states a fact that the text does not.
+        let is_inner_caption = block.is_caption && is_inside;
         kept[index] |=
-            !block.is_caption && block.link_share() < 0.5 && (is_of_main_template || is_sentence && !is_set_apart());
+            block.link_share() < 0.5 && (is_of_main_template || (is_sentence || is_inner_caption) && !is_set_apart());
     }
 }
 
@@ -104,7 +106,7 @@ pub(super) fn fill_holes(tree: &BlockTree, probabilities: &[f32], kept: &mut [bo
                 is_paragraph(block) && tree.blocks[block].ends_sentence() && tree.blocks[block].link_share() < 0.5;
             let belongs = (is_one_text && (is_sentence || probabilities[block] > MIN_IN_HOLE))
                 || (is_structured && after - before <= 12);
-            kept[block] = belongs && !tree.blocks[block].is_caption && !tree.is_clutter(block, group);
+            kept[block] = belongs && !tree.is_clutter(block, group);
         }
     }
     for (block, probability) in probabilities.iter().enumerate() {

@@ -158,3 +158,15 @@ fn the_second_copy_of_a_text_and_the_labels_of_adverts_are_dropped() {
     assert_eq!(body.matches(ENGLISH).count(), 8, "{body}");
     assert!(!body.contains("Advertisement"), "{body}");
 }
+
+#[test]
+fn a_photographs_caption_inside_an_article_is_kept() {
+    let paragraph = "<p>The harbour office opens at dawn, when the first boats come back from the outer banks, and each \
+        crate is weighed twice before the buyers from the inland towns may bid for it.</p>";
+    let figure = "<figure><img src=quay.jpg alt=Quay><figcaption>The north quay in 1931</figcaption></figure>";
+    let html = format!(
+        "<title>Harbour report</title><article><h1>Harbour report</h1>{0}{figure}{0}</article>",
+        paragraph.repeat(3)
+    );
+    assert!(main_content(&html).body.contains("The north quay in 1931"));
+}
