@@ -43,7 +43,9 @@ fn identical_calls_share_one_fetch(service: Service) {
     service.site.serve("/", article().after(Duration::from_secs(1)));
     let servers = service.start();
     let results = at_once(16, |n| fetch(&servers[n % 2], &service.site.url(&format!("/?utm_source={n}"))));
-    assert!(results.iter().all(|result| result["status"] == "SUCCESS" && result["job_id"] == results[0]["job_id"]));
+    assert!(
+        results.iter().all(|result| result["status"] == "SUCCESS" && result["fetched_at"] == results[0]["fetched_at"])
+    );
     assert_eq!(service.site.hits("/"), 1);
     assert!(servers.iter().all(|server| read(server, &results[0])["markdown"] == results[0]["markdown"]));
 }
