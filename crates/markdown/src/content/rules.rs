@@ -44,6 +44,7 @@ pub(super) fn decide(
     text::keep_small_page(tree, &mut kept);
     if matches!(kind, PageKind::Article | PageKind::Other) {
         text::keep_long_text(tree, &mut kept);
+        listing::keep_rest_of_list(tree, &mut kept);
     }
     text::fill_holes(tree, &probabilities, &mut kept);
     text::keep_sibling_paragraphs(tree, &probabilities, &mut kept);
@@ -127,5 +128,25 @@ mod tests {
         assert!(kept[..220].iter().all(|&kept| kept), "everything among the kept sections");
         assert!(kept[221..240].iter().step_by(2).all(|&kept| kept), "the sentences after them");
         assert_eq!(kept[240..], [false], "the comment");
+    }
+
+    #[test]
+    fn a_list_that_headings_divide_keeps_its_first_and_last_items() {
+        let day = |day: usize| {
+            format!(
+                "<h4>{day} May</h4><ul class=edits><li><a href=/{day}>12:00</a> Alice counted berth {day} again and corrected the table of depths</ul>"
+            )
+        };
+        let days: String = (1..=30).map(day).collect();
+        let related = "<div class=related><ul class=edits><li><a href=/other>Other pages</a></ul></div>";
+        let page = Page::parse_str(&format!("<h1>History</h1><section>{days}{related}</section>"), None).unwrap();
+        let reading = crate::metadata::read(&page);
+        let tree = BlockTree::build(&page, reading.headline, &Default::default()).unwrap();
+        let probabilities =
+            (0..tree.blocks.len()).map(|block| if matches!(block, 0 | 3..59) { 0.9 } else { 0.01 }).collect();
+
+        let kept = decide(&page, &tree, &reading, probabilities, false);
+        assert!(kept[..61].iter().all(|&kept| kept), "every day and its edit: {kept:?}");
+        assert_eq!(kept[61..], [false], "the related link");
     }
 }

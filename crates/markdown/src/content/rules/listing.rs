@@ -76,6 +76,22 @@ pub(super) fn keep_main_list(tree: &BlockTree, kept: &mut [bool]) {
     }
 }
 
+/// Keeps the remaining items of a long list that is nearly all kept. Headings may divide such a list into several
+/// elements, as the days divide a revision history, and the model underrates its first and last parts.
+pub(super) fn keep_rest_of_list(tree: &BlockTree, kept: &mut [bool]) {
+    let mut items: Vec<usize> = (0..kept.len()).filter(|&block| tree.regions(block).contains(Regions::LIST)).collect();
+    items.sort_by_key(|&block| tree.templates[block]);
+    for list in items.chunk_by(|&a, &b| tree.templates[a] == tree.templates[b]) {
+        let (chosen, rest): (Vec<usize>, Vec<usize>) = list.iter().partition(|&&block| kept[block]);
+        if chosen.len() >= MIN_MAIN_LIST_ITEMS && chosen.len() >= 4 * rest.len() {
+            let whole = tree.common_group(chosen[0], chosen[chosen.len() - 1]);
+            for block in rest.into_iter().filter(|block| tree.parents[whole].blocks.contains(block)) {
+                kept[block] = !tree.is_clutter(block, whole);
+            }
+        }
+    }
+}
+
 /// Keeps a short fact that several kept items repeat, such as "In stock" or `GET`. The model takes it for boilerplate.
 pub(super) fn keep_repeated_facts(tree: &BlockTree, kept: &mut [bool]) {
     let mut facts: Vec<(u64, usize, usize)> = Vec::new();
