@@ -17,7 +17,7 @@ use crate::isolation::{is_isolated, run_again_isolated};
 use crate::load::usage;
 use crate::passages::letters;
 
-const QUESTIONS: &str = include_str!("sites/questions.tsv");
+const QUESTION_SETS: [&str; 2] = [include_str!("sites/questions.tsv"), include_str!("sites/more-questions.tsv")];
 const LATENCY: Duration = Duration::from_millis(80);
 /// A spider that follows every link with as many requests at once as we use, and converts nothing.
 const SPIDER: &str = "
@@ -27,7 +27,7 @@ class Spider(scrapy.Spider):
     name, start_urls = 'site', [sys.argv[1]]
     def parse(self, response):
         yield from response.follow_all(css='a')
-process = CrawlerProcess({'CONCURRENT_REQUESTS_PER_DOMAIN': 4, 'DOWNLOAD_DELAY': 0, 'LOG_ENABLED': False, 'TELNETCONSOLE_ENABLED': False})
+process = CrawlerProcess({'CONCURRENT_REQUESTS': 4, 'CONCURRENT_REQUESTS_PER_DOMAIN': 4, 'DOWNLOAD_DELAY': 0, 'LOG_ENABLED': False, 'TELNETCONSOLE_ENABLED': False})
 process.crawl(Spider)
 process.start()
 ";
@@ -224,13 +224,17 @@ fn questions(server: &Server, manual: &Path) -> Result<()> {
         Err(_) => Reply::html("").status(404),
     });
     let done = crawl(server, &site.url("/index.html"), 2000, |_| Ok(()))?;
-    let (queries, expected): (Vec<String>, Vec<&str>) = QUESTIONS
+    QUESTION_SETS.into_iter().try_for_each(|questions| count_answers(server, &done, questions))
+}
+
+fn count_answers(server: &Server, done: &Value, questions: &str) -> Result<()> {
+    let (queries, expected): (Vec<String>, Vec<&str>) = questions
         .lines()
         .filter_map(|line| line.split_once('\t'))
         .map(|(query, words)| (query.to_owned(), words))
         .unzip();
     let mut answered = 0;
-    for ((query, words), answer) in queries.iter().zip(expected).zip(ask(server, &done, &queries)?) {
+    for ((query, words), answer) in queries.iter().zip(expected).zip(ask(server, done, &queries)?) {
         let words = letters(words);
         match letters(&answer).windows(words.len()).any(|window| window == words) {
             true => answered += 1,

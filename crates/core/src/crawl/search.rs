@@ -16,7 +16,7 @@ use crate::types::{Failure, FailureKind};
 const MAX_POSTINGS: u32 = 4000;
 const MAX_RELATED_TERMS: usize = 16;
 /// The number of parts whose passages are ranked, at least, and the budget that earns one more.
-const MIN_PARTS: usize = 40;
+const MIN_PARTS: usize = 90;
 const CHARS_PER_PART: usize = 1000;
 const MAX_PARTS: usize = 200;
 /// No further document is read after this many bytes.
@@ -118,9 +118,9 @@ async fn score_parts(
     let parts = (crawl.pages_read as f32 * 10.0).max(MAX_POSTINGS as f32 * 2.0);
     let rarity = |postings: usize| (parts / (postings + 1) as f32).ln();
     let (mut common, mut related_left) = (Vec::new(), MAX_RELATED_TERMS);
-    for QueryTerm { term, prominent, related } in terms {
+    for QueryTerm { term, prominent, related, weight } in terms {
         let found = store.find_parts(crawl.number, &[term], MAX_POSTINGS).await?;
-        let weight = rarity(found.len());
+        let weight = weight * rarity(found.len());
         let mut own: HashMap<PartId, f32> = HashMap::new();
         if found.len() == MAX_POSTINGS as usize {
             common.push(term.as_str());

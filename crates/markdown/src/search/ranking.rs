@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::tokenize::{Token, tokens};
-use super::vocabulary::{is_function_character, is_function_word, other_forms, stem, synonyms};
+use super::vocabulary::{is_function_character, is_function_word, other_forms, stem, synonyms, weight};
 
 /// Bounds the work for each word of the document, whatever is pasted in as a query.
 const MAX_TERMS: usize = 96;
@@ -79,8 +79,9 @@ impl Query {
             let (pattern, weight, meaningful) = match token {
                 Token::Word(word) => {
                     let stem = stem(word);
+                    let weight = weight(&stem);
                     let pattern = Pattern::Word { forms: other_forms(&stem), synonyms: synonyms(&stem), stem };
-                    (pattern, 1.0, !is_function_word(word))
+                    (pattern, weight, !is_function_word(word))
                 }
                 Token::Character(c) => (Pattern::Character(c), WEAK_TERM, !is_function_character(c)),
                 Token::Pair(a, b) => {

@@ -10,7 +10,7 @@ use super::blocks::{Block, blocks};
 use super::chunks::{Chunk, chunks};
 use super::ranking::{Query, TermCounts};
 use super::tokenize::{Token, tokens};
-use super::vocabulary::{is_function_character, is_function_word, other_forms, stem, synonyms};
+use super::vocabulary::{is_function_character, is_function_word, other_forms, stem, synonyms, weight};
 
 const PASSAGE_SIZE: usize = 500;
 /// A part ends at this many bytes, or at a heading after a quarter of that.
@@ -23,6 +23,12 @@ const OUTER_HEADING: f32 = 0.4;
 const TABLE_HEADER: f32 = 0.7;
 /// The share of a passage's score that goes to the passages next to it, since an answer often follows the match.
 const FROM_NEIGHBOUR: f32 = 0.25;
+/// The factor for a section's first passage, which says what the section is about.
+const OPENING: f32 = 1.3;
+/// The factor for a list of links, such as a table of contents. It has a query's words but not the answer.
+const LINKS: f32 = 0.4;
+/// A passage that is longer than usual, such as a code block, is divided by this power of its relative length.
+const LENGTH_COST: f32 = 0.25;
 /// Passages under this share of the best score are left out.
 const FLOOR: f32 = 0.15;
 
@@ -35,6 +41,8 @@ pub struct QueryTerm {
     pub prominent: String,
     /// The terms of its irregular forms and its synonyms.
     pub related: Vec<String>,
+    /// How much the word counts, up to 1.
+    pub weight: f32,
 }
 
 /// A page, with the parts of it that the index chose.
@@ -67,7 +75,8 @@ pub fn index_terms(document: &str) -> Vec<Vec<String>> {
         let headings: BTreeSet<usize> = chunks.iter().flat_map(|chunk| &chunk.headings).copied().collect();
         let headings = headings.into_iter().map(|block| (page.block(block), PROMINENT_COUNT));
         let mut counts: HashMap<String, u32> = HashMap::new();
-        for (text, weight) in chunks.iter().map(|chunk| (&document[chunk.bytes.clone()], 1)).chain(headings) {
+        let texts = chunks.iter().map(|chunk| &document[chunk.bytes.clone()]);
+        for (text, weight) in texts.map(|text| (text, u32::from(!is_list_of_links(text)))).chain(headings) {
             tokens(text, |token| {
                 let term = match token {
                     Token::Word(word) => match stems.get(word) {
@@ -106,7 +115,7 @@ pub fn query_terms(query: &str) -> Vec<QueryTerm> {
     });
     let expand = |term: String| {
         let related = [other_forms(&term), synonyms(&term)].concat().into_iter().filter(|other| other != "$").collect();
-        QueryTerm { prominent: prominent(&term), related, term }
+        QueryTerm { prominent: prominent(&term), related, weight: weight(&term), term }
     };
     by_rank.into_iter().find(|terms| !terms.is_empty()).unwrap_or_default().into_iter().map(expand).collect()
 }
@@ -147,7 +156,11 @@ pub fn best_passages(candidates: &[Candidate], query: &str, max_chars: usize) ->
         let best_neighbour =
             [chunk.wrapping_sub(1), chunk + 1].into_iter().filter_map(neighbour).fold(0.0, |a, &b| b.max(a));
         let own = own[&(page, chunk)];
-        ((own + FROM_NEIGHBOUR * (best_neighbour - own / 2.0).max(0.0)) * factor, page, chunk)
+        (
+            (own + FROM_NEIGHBOUR * (best_neighbour - own / 2.0).max(0.0)) * factor * pages[page].prior(chunk),
+            page,
+            chunk,
+        )
     };
     let mut ranked: Vec<_> = places.iter().map(score).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -193,6 +206,17 @@ pub fn best_passages(candidates: &[Candidate], query: &str, max_chars: usize) ->
     hits
 }
 
+/// Whether links make up four fifths of some Markdown.
+fn is_list_of_links(markdown: &str) -> bool {
+    let (mut linked, mut end) = (0, 0);
+    while let Some(middle) = markdown[end..].find("](http").map(|at| end + at) {
+        let start = markdown[end..middle].rfind('[').map_or(middle, |at| end + at);
+        end = markdown[middle..].find(')').map_or(markdown.len(), |at| middle + at);
+        linked += end - start;
+    }
+    5 * linked > 4 * markdown.len()
+}
+
 /// A document's passages, grouped into the parts that are indexed.
 struct Parts<'a> {
     document: &'a str,
@@ -232,6 +256,14 @@ impl<'a> Parts<'a> {
             .is_some_and(|next| next.bytes.start == before.bytes.end && next.headings == before.headings)
     }
 
+    /// The factor for a chunk's score that does not depend on the query.
+    fn prior(&self, chunk: usize) -> f32 {
+        let text = &self.document[self.chunks[chunk].bytes.clone()];
+        let is_opening = chunk == 0 || self.chunks[chunk - 1].headings != self.chunks[chunk].headings;
+        let cost = (text.len() as f32 / PASSAGE_SIZE as f32).max(1.0).powf(LENGTH_COST);
+        (if is_list_of_links(text) { LINKS } else { 1.0 }) * (if is_opening { OPENING } else { 1.0 }) / cost
+    }
+
     fn count(&self, chunk: usize, query: &mut Query) -> TermCounts {
         let chunk = &self.chunks[chunk];
         let mut counts = query.count(&self.document[chunk.bytes.clone()]);
@@ -256,6 +288,17 @@ mod tests {
         }
         assert!(parts[0].contains(&query_terms("refund")[0].prominent));
         assert!(!parts[0].contains(&query_terms("paid")[0].prominent));
+    }
+
+    #[test]
+    fn an_answer_ranks_above_a_table_of_contents_and_above_the_words_that_frame_the_question() {
+        let documents = [
+            "# Contents\n\n- [Ladder length](https://orchard.example/a)\n- [Length of a ladder](https://orchard.example/b)\n",
+            "# Pears\n\nGet all of the pears in before the frost.\n",
+            "# Tools\n\nEach ladder in the barn has a length of four metres.\n",
+        ];
+        let candidates = documents.map(|document| Candidate { document, parts: &[(0, 1.0)] });
+        assert_eq!(best_passages(&candidates, "how do I get all ladder lengths?", 1000)[0].candidate, 2);
     }
 
     #[test]

@@ -7,6 +7,12 @@ const FUNCTION_WORDS: &str = "a about am an and any are as at be been being but 
     t tell than that the their them there these they this those to us ve was we were what when where which who whom \
     why will with would you your";
 
+/// The stems of words that frame a question, as in "how do I get all…", but may also be what it asks about.
+const VAGUE_STEMS: &str = "get make use see put want know way thing some all everyth anyth someth sever not without \
+    whether";
+/// The weight of such a word, relative to any other.
+const VAGUE_WEIGHT: f32 = 0.35;
+
 /// Particles, pronouns and question words of Chinese. Those of Japanese are written in hiragana.
 const FUNCTION_CHARACTERS: &str = "的了吗呢吧啊是在和与或我你他她它们这那哪什么怎谁些个把被请嗎麼這們誰";
 
@@ -28,10 +34,16 @@ const SYNONYMS: &str = "cost price fee charge $ expensive cheap|buy purchase|del
     ship delivery|refund return|weight weigh heavy kg lbs|author wrote|phone telephone call|folder directory|\
     picture image photo|setting option configuration|drawback disadvantage downside cons limitation|\
     benefit advantage pros|choose select pick|show display|child kid|car vehicle|doctor physician|\
-    salary wage earn income|job career|location address located|warranty guarantee";
+    salary wage earn income|job career|location address located|warranty guarantee|increase increment raise|\
+    decrease decrement reduce|ignore suppress skip|ask prompt";
 
 pub(super) fn is_function_word(word: &str) -> bool {
     FUNCTION_WORDS.split(' ').any(|known| known == word)
+}
+
+/// How much a stem counts in a query.
+pub(super) fn weight(stem: &str) -> f32 {
+    if VAGUE_STEMS.split(' ').any(|vague| vague == stem) { VAGUE_WEIGHT } else { 1.0 }
 }
 
 pub(super) fn is_function_character(c: char) -> bool {
