@@ -62,8 +62,8 @@ impl Extractor {
         deadline: &Deadline,
     ) -> Result<Document, Failure> {
         let responses = capture.observed.responses.drain(..).map(|(_, body)| body).collect();
-        let options =
-            Options { shop: Shop { responses, ..std::mem::take(&mut capture.shop) }, ..plan.options.content.clone() };
+        let shop = Shop { responses, ..std::mem::take(&mut capture.shop) };
+        let options = Options { shop, list_links: plan.options.keep_links, ..plan.options.content.clone() };
         let mut document = match std::mem::take(&mut capture.body) {
             Body::Page(page) => self.run_sized(capture.body_bytes, move || page.convert(&options)).await??,
             Body::File(format, mut content) => {

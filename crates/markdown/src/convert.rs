@@ -42,7 +42,8 @@ impl Page {
             .as_ref()
             .filter(|_| is_main_content)
             .map_or_else(Records::default, |index| Records::find(index, &reading));
-        let mut document = Document { links: self.link_targets(), ..Document::default() };
+        let links = if options.list_links { self.link_targets() } else { Vec::new() };
+        let mut document = Document { links, ..Document::default() };
 
         let untitled = reading.metadata.title.as_deref().map_or(Title::None, Title::Text);
         let mut selection = Selection { roots: vec![0], footnotes: footnotes::pairs(self), ..Selection::default() };

@@ -35,6 +35,8 @@ pub struct Options {
     pub include_comments: bool,
     /// Leave out the elements that match.
     pub exclude: Option<Selector>,
+    /// Fill [`Document::links`](crate::Document::links).
+    pub list_links: bool,
 }
 
 impl Default for Options {
@@ -47,6 +49,7 @@ impl Default for Options {
             shop: Shop::default(),
             include_comments: false,
             exclude: None,
+            list_links: false,
         }
     }
 }

@@ -5,11 +5,15 @@
 
 mod urls;
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
 use url::Url;
 
 use crate::html::dom::{NodeId, Tag};
 use crate::html::is_web;
 use crate::records::{Context, Index, Names, labels};
+use crate::text::words;
 
 /// Labels that mean the next page and nothing else.
 #[rustfmt::skip]
@@ -112,6 +116,9 @@ fn linked(index: &Index, link: NodeId) -> Option<(u8, Url)> {
         [text] => dom.text(*text).trim().into(),
         _ => std::borrow::Cow::Owned(index.page.text_of(link, labels::MAX_BYTES)),
     };
+    if !is_rel && !may_be_label(&shown) {
+        return None;
+    }
     let label = labels::normalize(&shown);
     let described = dom
         .subtree(link)
@@ -160,6 +167,15 @@ fn linked(index: &Index, link: NodeId) -> Option<(u8, Url)> {
         _ => Some(2).filter(|_| (says_next && is_numbered() && (is_in_pager || is_rel)) || (is_rel && is_same_path)),
     };
     Some((strength?, url))
+}
+
+/// A quick test that spares most links the full comparison: a text that starts with ASCII letters must start like a label.
+fn may_be_label(text: &str) -> bool {
+    static FIRST_WORDS: LazyLock<HashSet<u64>> =
+        LazyLock::new(|| NEXT_PAGE.iter().chain(&NEXT).filter_map(|label| words(label).next()).collect());
+    let first = text.split(|c: char| c.is_ascii_digit() || c == ' ').next().unwrap_or("");
+    !first.starts_with(|c: char| c.is_ascii_alphabetic())
+        || words(first).next().is_some_and(|word| FIRST_WORDS.contains(&word))
 }
 
 fn number(index: &Index, text: NodeId) -> Option<u32> {

@@ -22,6 +22,8 @@ pub struct Example {
     pub tree: BlockTree,
     /// The words of each block, hashed by [`words`].
     pub words: Vec<Vec<u64>>,
+    /// Training scores every block.
+    scored: Vec<usize>,
     features: Matrix,
 }
 
@@ -31,17 +33,18 @@ impl Example {
         let reading = metadata::read(page);
         let tree = BlockTree::build(page, reading.headline, &find_records(page, &reading))?;
         let words = tree.block_words(page);
-        Some(Example { words, features: features::describe(page, &tree, &reading), tree })
+        let scored: Vec<usize> = (0..words.len()).collect();
+        Some(Example { words, features: features::describe(page, &tree, &reading, &scored), scored, tree })
     }
 
     /// Returns the input of the first stage.
     pub fn first_input(&self, lexicon_scores: &[[f32; LEXICON_VIEWS]]) -> Matrix {
-        context::with_lexicon(&self.tree, &self.features, lexicon_scores)
+        context::with_lexicon(&self.tree, &self.features, lexicon_scores, &self.scored)
     }
 
     /// Returns the blocks that the second stage scores, and its input for them.
     pub fn second_input(&self, first_input: &Matrix, first_logits: &[f32]) -> (Vec<usize>, Matrix) {
-        context::with_first_pass(&self.tree, first_input, first_logits)
+        context::with_first_pass(&self.tree, first_input, &self.scored, first_logits)
     }
 }
 

@@ -9,7 +9,7 @@ use super::random::Random;
 pub const FOLDS: usize = 5;
 /// A block's weight is its size divided by a blend of the content's size and this share of the whole page's size.
 /// The blend stops a page with little content and much boilerplate from dominating the loss.
-const PAGE_SIZE_SHARE: f32 = 0.2;
+const PAGE_SIZE_SHARE: f32 = 0.1;
 
 /// Assigns folds by site, so that no site has pages in two folds.
 pub fn fold_of(source: &CorpusPage) -> usize {

@@ -7,7 +7,7 @@ use super::labelled::Labelled;
 use super::random::Random;
 
 /// A token that fewer sites use is left out, because it would only identify those sites.
-const MIN_SITES: u32 = 5;
+const MIN_SITES: u32 = 3;
 const EPOCHS: usize = 3;
 const RATE: f32 = 0.25;
 /// Keeps a rare token's first steps small.

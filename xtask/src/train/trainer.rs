@@ -13,8 +13,8 @@ use super::random::Random;
 use super::samples::Samples;
 use super::{boost, lexicon, network};
 
-const FIRST_STAGE: StageSize = StageSize { trees: 60, tree_rate: 0.17, epochs: 3 };
-const SECOND_STAGE: StageSize = StageSize { trees: 120, tree_rate: 0.075, epochs: 4 };
+const FIRST_STAGE: StageSize = StageSize { trees: 60, tree_rate: 0.17, epochs: 6 };
+const SECOND_STAGE: StageSize = StageSize { trees: 120, tree_rate: 0.075, epochs: 8 };
 /// A block with a lower weight is sampled in proportion to its weight, and then gets this weight.
 const SAMPLE_WEIGHT: f32 = 0.008;
 /// One page in this many has its word scores set to zero, because the lexicon knows no words of most languages.

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::blocks::{self, Block, Counts, Kind, visible_texts};
-use super::names::{self, Regions};
+use super::names::{NameReader, Regions};
 use super::records::{Record, Records};
 use crate::html::Page;
-use crate::html::dom::{NodeId, Tag};
+use crate::html::dom::{ByClass, NodeId, Tag};
 use crate::text::{self, mix};
 
 /// A page with more blocks is a book or a data dump, and is converted without the model.
@@ -33,6 +33,8 @@ pub(super) struct BlockParent {
     pub(super) wider: usize,
     pub(super) blocks: Range<usize>,
     pub(super) tokens: Range<usize>,
+    /// The tokens of its classes, which it shares with the elements that have the same classes.
+    pub(super) class_tokens: Range<usize>,
     /// The regions that the element itself opens.
     pub(super) own_regions: Regions,
     /// The regions of the element and of its ancestors.
@@ -123,22 +125,30 @@ impl BlockTree {
             let (inner, outer) = (held[node], &mut held[dom.parent(node)]);
             *outer = (outer.0.min(inner.0), outer.1.max(inner.1));
         }
-        let (mut parents, mut tokens) = (Vec::<BlockParent>::new(), Vec::new());
+        let (mut parents, mut tokens) =
+            (Vec::<BlockParent>::with_capacity(3 * blocks.len()), Vec::with_capacity(24 * blocks.len()));
+        let (mut names, mut first_classes) = (NameReader::new(dom), ByClass::new(dom));
         let mut index_of = vec![0_u32; dom.len()];
         for node in (0..dom.len()).filter(|&node| held[node].1 > 0) {
             index_of[node] = parents.len() as u32;
+            let (class_tokens, class_regions) = names.read_classes(node, &mut tokens);
             let (tag, parent, start) = (dom.tag(node), index_of[dom.parent(node)] as usize, tokens.len());
-            let own_regions = names::read(dom, node, &mut tokens);
+            let own_regions = class_regions | names.read(node, &mut tokens);
             let blocks = held[node].0 as usize..held[node].1 as usize;
             let outer = parents.get(parent);
-            let class = dom.classes(node).next().unwrap_or("").trim_end_matches(|c: char| c.is_ascii_digit());
+            let class = first_classes.get(dom, node, || {
+                text::hash(
+                    dom.classes(node).next().unwrap_or("").trim_end_matches(|c: char| c.is_ascii_digit()).as_bytes(),
+                )
+            });
             parents.push(BlockParent {
                 wider: outer.filter(|outer| outer.blocks == blocks).map_or(parent, |outer| outer.wider),
                 regions: own_regions | outer.map_or(Regions::empty(), |outer| outer.regions),
                 depth: outer.map_or(0, |outer| outer.depth + 1),
                 path: mix(outer.map_or(0, |outer| outer.path), tag as u64),
-                shape: mix(text::hash(class.as_bytes()), tag as u64),
+                shape: mix(class, tag as u64),
                 tokens: start..tokens.len(),
+                class_tokens,
                 node,
                 tag,
                 parent,
@@ -147,17 +157,19 @@ impl BlockTree {
             });
         }
 
-        let mut template_numbers = HashMap::default();
+        let mut template_numbers = HashMap::with_capacity(blocks.len() / 2);
         let templates = blocks.iter().map(|block| {
             let container = &parents[index_of[block.container] as usize];
             let next = template_numbers.len();
             *template_numbers.entry(mix(container.path, parents[container.parent].shape)).or_insert(next)
         });
         let templates = templates.collect();
-        let (mut words, mut word_ends) = (Vec::new(), Vec::with_capacity(blocks.len()));
+        let (mut words, mut word_ends) = (Vec::with_capacity(10 * blocks.len()), Vec::with_capacity(blocks.len()));
         let first_words = blocks.iter().map(|block| {
             let (start, first) = (tokens.len(), words.len());
-            words.extend(visible_texts(page, block).flat_map(text::words).take(COMPARED_WORDS));
+            for text in visible_texts(page, block) {
+                text::words(text).take(first + COMPARED_WORDS - words.len()).for_each(|word| words.push(word));
+            }
             word_ends.push(words.len());
             let pairs =
                 words[first..].windows(2).take(PAIRED_WORDS - 1).map(|pair| mix(pair[0].rotate_left(23), pair[1]));
@@ -176,7 +188,8 @@ impl BlockTree {
             *latest = level.map(|_| index).or(*latest);
             Some(*latest)
         });
-        let mut totals = vec![Counts::default()];
+        let mut totals = Vec::with_capacity(blocks.len() + 1);
+        totals.push(Counts::default());
         for block in &blocks {
             totals.push(totals[totals.len() - 1] + block.counts);
         }
@@ -201,7 +214,7 @@ impl BlockTree {
         }
     }
 
-    /// Returns every token that the lexicon looks up, with repeats.
+    /// Returns every token that the lexicon looks up. Some are repeated.
     pub fn tokens(&self) -> &[u32] {
         &self.tokens
     }

@@ -1,10 +1,11 @@
 //! Splits a page into blocks and measures their text. A block is the unit that is kept or dropped.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, Range, Sub};
 
-use super::names::{Regions, semantic_region};
+use super::names::{Regions, is_details_title, semantic_region};
 use crate::html::Page;
-use crate::html::dom::{NodeId, Tag};
+use crate::html::dom::{ByClass, NodeId, Tag};
 use crate::html::structure::{code, math, table};
 use crate::text::{HASH_START, is_currency, is_currency_sign, is_ideographic, mix};
 
@@ -104,9 +105,9 @@ pub(super) struct Block {
 impl Block {
     fn add_text(&mut self, node: NodeId, text: &str) -> u32 {
         let before = self.counts.size;
-        for c in text.trim_ascii().chars() {
+        let mut rest = text.trim_ascii();
+        while let Some(c) = self.add_plain_words(&mut rest) {
             match c {
-                'a'..='z' => self.counts.size += 1,
                 // Thai and Lao use a space where other languages use a comma or a full stop.
                 ' ' if matches!(self.last, '\u{E01}'..='\u{EDF}') => self.commas += 1,
                 ' ' | '\n' | '\t' => continue,
@@ -136,6 +137,28 @@ impl Block {
         self.counts.size - before
     }
 
+    /// Counts the ASCII letters and spaces at the start of `text`, which make up most of a page. Takes them off, together
+    /// with the character after them, which it returns.
+    fn add_plain_words(&mut self, text: &mut &str) -> Option<char> {
+        let (mut length, mut letters, mut capitals, mut last, mut fingerprint) = (0, 0, 0, 0, self.fingerprint);
+        if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            for byte in text.bytes().take_while(|&byte| byte.is_ascii_alphabetic() | (byte == b' ')) {
+                let is_letter = byte != b' ';
+                fingerprint = select_unpredictable(is_letter, mix(fingerprint, byte.into()), fingerprint);
+                last = select_unpredictable(is_letter, byte, last);
+                (length, letters) = (length + 1, letters + u32::from(is_letter));
+                capitals += u32::from(byte.is_ascii_uppercase());
+            }
+            (self.last, self.fingerprint) = (last.into(), fingerprint);
+            self.counts.size += letters;
+            self.capitals += capitals;
+        }
+        let mut rest = text[length..].chars();
+        let next = rest.next();
+        *text = rest.as_str();
+        next
+    }
+
     fn mark_text(&mut self, node: NodeId) {
         if self.first_text == 0 {
             self.first_text = node;
@@ -159,7 +182,11 @@ impl Block {
 
 /// Returns the block's visible pieces of text.
 pub(super) fn visible_texts<'a>(page: &'a Page, block: &Block) -> impl Iterator<Item = &'a str> {
-    block.nodes.clone().filter(|&node| !page.is_hidden(node)).map(|node| page.dom.text(node))
+    block
+        .nodes
+        .clone()
+        .filter(|&node| page.dom.tag(node) == Tag::Text && !page.is_hidden(node))
+        .map(|node| page.dom.text(node))
 }
 
 fn is_sentence_end(c: char) -> bool {
@@ -194,21 +221,24 @@ enum LinkTarget {
 
 impl LinkTarget {
     /// Classifies a link without resolving it, which would take longer than all the other features of its block.
-    fn of(page: &Page, href: &str) -> LinkTarget {
-        let host = page.url.as_ref().and_then(|url| url.host_str()).map(|host| host.trim_start_matches("www."));
-        let absolute = ["https://", "http://", "//"].into_iter().find_map(|prefix| href.strip_prefix(prefix));
+    fn of(host: Option<&str>, href: &str) -> LinkTarget {
+        let absolute = href.strip_prefix("https://").or(href.strip_prefix("http://")).or(href.strip_prefix("//"));
         match absolute.zip(host) {
             _ if href.len() > 1 && href.starts_with('#') => LinkTarget::SamePage,
-            Some((rest, host)) if !rest.trim_start_matches("www.").starts_with(host) => LinkTarget::OtherSite,
+            Some((rest, host)) if !without_www(rest).starts_with(host) => LinkTarget::OtherSite,
             _ => LinkTarget::SameSite,
         }
     }
 }
 
+fn without_www(host: &str) -> &str {
+    host.strip_prefix("www.").unwrap_or(host)
+}
+
 /// Returns the blocks that have text, in order, or `None` if there are more than `max_blocks`.
 ///
-/// A dialog is skipped unless it holds the headline, because it may hold terms of service that are much longer than
-/// the page. The nodes in `skipped` are always skipped.
+/// A dialog is skipped unless it holds the headline or a product's details, because it may hold terms of service that
+/// are much longer than the page. The nodes in `skipped` are always skipped.
 pub(super) fn split(
     page: &Page,
     headline: Option<NodeId>,
@@ -216,14 +246,20 @@ pub(super) fn split(
     max_blocks: usize,
 ) -> Option<Vec<Block>> {
     let dom = &page.dom;
-    let mut blocks = Vec::new();
+    let mut blocks = Vec::with_capacity(dom.len() / 8);
     let mut block = Block::default();
+    let host = page.url.as_ref().and_then(|url| url.host_str()).map(without_www);
     let mut containers: Vec<NodeId> = Vec::new();
     // The ends of the enclosing link, bold text, form control, and table or code block.
     let (mut link_end, mut bold_end, mut control_end, mut whole_end) = (0, 0, 0, 0);
     let (mut italic_end, mut target) = (0, LinkTarget::SameSite);
     let mut skipped = skipped.to_vec();
     skipped.sort_unstable_by(|a, b| b.cmp(a));
+    let mut formula_classes = ByClass::new(dom);
+    let mut may_be_formula = |node: NodeId| match dom.tag(node) {
+        Tag::Span | Tag::Div => formula_classes.get(dom, node, || math::may_be_formula(dom, node)),
+        _ => math::may_be_formula(dom, node),
+    };
     let mut node = 0;
     while node <= dom.len() {
         while let Some(container) = containers.pop_if(|&mut container| dom.end(container) <= node) {
@@ -233,6 +269,10 @@ pub(super) fn split(
             break;
         }
         let tag = dom.tag(node);
+        if dom.is_blank(node) {
+            node += 1;
+            continue;
+        }
         while skipped.pop_if(|&mut start| start < node).is_some() {}
         let is_dialog = || {
             tag.is_block()
@@ -240,6 +280,12 @@ pub(super) fn split(
                 && !page.is_hidden(node)
                 && semantic_region(dom, node) == Regions::DIALOG
                 && headline.is_none_or(|headline| !dom.subtree(node).contains(&headline))
+                && !dom
+                    .subtree(node)
+                    .take(40)
+                    .map(|inner| dom.text(inner).trim())
+                    .find(|text| !text.is_empty())
+                    .is_some_and(is_details_title)
         };
         if skipped.last() == Some(&node) || is_dialog() {
             finish(page, &mut block, &mut blocks, containers.last().copied().unwrap_or(0), node);
@@ -247,10 +293,7 @@ pub(super) fn split(
             block.nodes.start = node;
             continue;
         }
-        if (tag == Tag::Script || !page.is_hidden(node))
-            && !page.is_hidden(dom.parent(node))
-            && math::may_be_formula(dom, node)
-        {
+        if (tag == Tag::Script || !page.is_hidden(node)) && !page.is_hidden(dom.parent(node)) && may_be_formula(node) {
             block.counts.size += FORMULA_SIZE;
             block.mark_text(node);
             node = dom.end(node);
@@ -272,7 +315,7 @@ pub(super) fn split(
                 block.in_controls += if node < control_end { size } else { 0 };
             }
             Tag::A if let Some(href) = dom.attr(node, "href") => {
-                target = LinkTarget::of(page, href);
+                target = LinkTarget::of(host, href);
                 // A heading's link to itself does not count as linked text.
                 let is_permalink = target == LinkTarget::SamePage
                     && containers.last().is_some_and(|&container| dom.tag(container).heading_level().is_some());

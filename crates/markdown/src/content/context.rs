@@ -7,9 +7,9 @@ use super::forest::probability;
 use super::lexicon::LEXICON_VIEWS;
 use super::matrix::Matrix;
 
-/// A block with a lower logit, about 3%, keeps the first stage's score. Most blocks are such menu items, so this saves
-/// most of the second stage's time.
-const MIN_REVISED_LOGIT: f32 = -3.5;
+/// A block with a logit outside this range, about 5% to 98%, keeps the first stage's score. Most blocks are that
+/// clear, so this saves most of the second stage's time.
+const REVISED_LOGITS: Range<f32> = -3.0..4.0;
 
 /// Gives the mean of a score over any range of blocks in constant time. Each block is weighted by its size.
 struct Means {
@@ -19,7 +19,8 @@ struct Means {
 
 impl Means {
     fn new(tree: &BlockTree, scores: impl Iterator<Item = f32>) -> Means {
-        let mut totals = vec![(0.0, 0.0)];
+        let mut totals = Vec::with_capacity(tree.blocks.len() + 1);
+        totals.push((0.0, 0.0));
         for (block, score) in tree.blocks.iter().zip(scores) {
             let (weight, sum) = totals[totals.len() - 1];
             totals.push((weight + f64::from(block.counts.size), sum + f64::from(block.counts.size) * f64::from(score)));
@@ -45,7 +46,13 @@ impl Means {
 }
 
 /// Returns the first stage's input: the given features and those computed from the lexicon's scores.
-pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; LEXICON_VIEWS]]) -> Matrix {
+/// Both have a row for each of the `scored` blocks.
+pub(crate) fn with_lexicon(
+    tree: &BlockTree,
+    features: &Matrix,
+    scores: &[[f32; LEXICON_VIEWS]],
+    scored: &[usize],
+) -> Matrix {
     let count = scores.len();
     let means: [Means; LEXICON_VIEWS] =
         std::array::from_fn(|view| Means::new(tree, scores.iter().map(|score| score[view])));
@@ -67,7 +74,7 @@ pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; 
     // The lowest score of the headings that each block is under, and of all headings since the headline.
     let mut open: Vec<(usize, f32)> = Vec::new();
     let mut since_headline = 9.0_f32;
-    let mut heading_scores = |block: usize| {
+    let heading_scores = |block: usize| {
         if Some(block) == tree.headline {
             (open, since_headline) = (Vec::new(), 9.0);
         } else if let Some(level) = tree.levels[block] {
@@ -75,13 +82,12 @@ pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; 
             open.push((level, scores[block][2].min(open.last().map_or(9.0, |outer| outer.1))));
             since_headline = since_headline.min(scores[block][2]);
         }
-        [
-            ("lowest_open_heading", open.last().map_or(9.0, |heading| heading.1)),
-            ("lowest_heading_so_far", since_headline),
-        ]
+        [open.last().map_or(9.0, |heading| heading.1), since_headline]
     };
-    Matrix::build(count, |block, row| {
-        row.add("lexicon", heading_scores(block));
+    let heading_scores: Vec<[f32; 2]> = (0..count).map(heading_scores).collect();
+    Matrix::build(scored.len(), |position, row| {
+        let (block, [open, so_far]) = (scored[position], heading_scores[scored[position]]);
+        row.add("lexicon", [("lowest_open_heading", open), ("lowest_heading_so_far", so_far)]);
         row.add(
             "lexicon",
             [
@@ -91,7 +97,7 @@ pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; 
         );
         let (own, [heading, names]) = (scores[block], lowest[tree.parent_of[block]]);
         row.add("lexicon", [("lowest_group_heading", heading), ("lowest_group_names", names)]);
-        row.copy(features, block);
+        row.copy(features, position);
         row.add(
             "lexicon",
             [
@@ -120,8 +126,13 @@ pub(crate) fn with_lexicon(tree: &BlockTree, features: &Matrix, scores: &[[f32; 
 }
 
 /// Returns the blocks that the second stage scores, and its input for them: the first stage's input, and that stage's
-/// scores for each block's surroundings.
-pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[f32]) -> (Vec<usize>, Matrix) {
+/// scores for each block's surroundings. `first_input` has a row for each of the `scored` blocks.
+pub(crate) fn with_first_pass(
+    tree: &BlockTree,
+    first_input: &Matrix,
+    scored: &[usize],
+    logits: &[f32],
+) -> (Vec<usize>, Matrix) {
     let count = logits.len();
     let probabilities: Vec<f32> = logits.iter().map(|&logit| probability(logit)).collect();
     let means = Means::new(tree, probabilities.iter().copied());
@@ -156,10 +167,11 @@ pub(crate) fn with_first_pass(tree: &BlockTree, first_input: &Matrix, logits: &[
     let in_best_template = |block: &usize| tree.templates[*block] == best_template;
     let span =
         (0..count).find(in_best_template).unwrap_or(0)..(0..count).rfind(in_best_template).map_or(0, |last| last + 1);
-    let revised: Vec<usize> = (0..count).filter(|&block| logits[block] > MIN_REVISED_LOGIT).collect();
+    let (positions, revised): (Vec<usize>, Vec<usize>) =
+        scored.iter().copied().enumerate().filter(|&(_, block)| REVISED_LOGITS.contains(&logits[block])).unzip();
     let input = Matrix::build(revised.len(), |index, row| {
         let block = revised[index];
-        row.copy(first_input, block);
+        row.copy(first_input, positions[index]);
         for (name, range) in ranges.iter().cloned().chain([("best_template", span.clone())]) {
             row.add(
                 name,

@@ -4,7 +4,7 @@
 //! points, and a page with enough points is documentation.
 
 use crate::html::Page;
-use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{ByClass, Dom, NodeId, Tag};
 use crate::text::mentions;
 
 const MIN_POINTS: i32 = 4;
@@ -92,7 +92,7 @@ pub(crate) fn is_documentation(page: &Page) -> bool {
 
 impl Signs {
     fn read(dom: &Dom) -> Signs {
-        let mut signs = Signs::default();
+        let (mut signs, mut is_theme) = (Signs::default(), ByClass::new(dom));
         for node in 0..dom.len() {
             match dom.tag(node) {
                 Tag::Meta => signs.read_meta(dom, node),
@@ -117,9 +117,10 @@ impl Signs {
                 {
                     // This runs for most elements of a page, so it first looks for a rare pair of letters.
                     let class = dom.class(node);
-                    signs.has_theme_class =
+                    signs.has_theme_class = is_theme.get(dom, node, || {
                         class.as_bytes().windows(2).any(|pair| matches!(pair, b"oc" | b"dm" | b"dd" | b"gg" | b"pi"))
-                            && CLASS_WORDS.iter().any(|word| class.contains(word));
+                            && CLASS_WORDS.iter().any(|word| class.contains(word))
+                    });
                 }
                 tag if tag.heading_level().is_some() => {
                     signs.headings += 1;

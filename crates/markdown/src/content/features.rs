@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use bitflags::Flags;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::block_tree::BlockTree;
 use super::blocks::{Counts, Kind};
@@ -23,7 +23,8 @@ use crate::text::{mentions, words};
 /// The regions after this many are used only by the rules.
 const MODEL_REGIONS: usize = 32;
 
-pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matrix {
+/// Returns a row for each of the `scored` blocks.
+pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading, scored: &[usize]) -> Matrix {
     let BlockTree { blocks, parents, .. } = tree;
     let all = tree.counts(0..blocks.len());
     let containers = Containers::score(tree);
@@ -33,7 +34,7 @@ pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matr
     let landmarks = Landmarks::find(tree, |block| overlaps[block].description);
     let mut templates = vec![(0, Counts::default()); blocks.len()];
     // The number of blocks with each text, and the first of them.
-    let mut copies: HashMap<u64, (u32, usize)> = HashMap::default();
+    let mut copies: HashMap<u64, (u32, usize)> = HashMap::with_capacity(blocks.len());
     for (index, block) in blocks.iter().enumerate() {
         let (count, sum) = &mut templates[tree.templates[index]];
         (*count, *sum) = (*count + 1, *sum + block.counts);
@@ -45,7 +46,8 @@ pub(crate) fn describe(page: &Page, tree: &BlockTree, reading: &Reading) -> Matr
         |cards: &[Range<usize>]| cards.iter().fold(Counts::default(), |sum, card| sum + tree.counts(card.clone()));
     let card_groups: Vec<(u32, Counts)> = tree.cards.iter().map(|cards| (cards.len() as u32, total(cards))).collect();
 
-    Matrix::build(blocks.len(), |index, row| {
+    Matrix::build(scored.len(), |position, row| {
+        let index = scored[position];
         describe_block(page, tree, index, row);
         let (repeats, first) = copies[&blocks[index].fingerprint];
         let before = tree.counts(0..index);
@@ -233,7 +235,7 @@ struct Membership {
 fn repeated_siblings(tree: &BlockTree) -> Vec<RepeatedSiblings> {
     let parents = &tree.parents;
     let total = tree.counts(0..tree.blocks.len()).size;
-    let mut sets: HashMap<(usize, u64), (u32, u32)> = HashMap::default();
+    let mut sets: HashMap<(usize, u64), (u32, u32)> = HashMap::with_capacity(parents.len() / 3);
     let mut positions = vec![0; parents.len()];
     for (element, position) in parents.iter().zip(&mut positions).filter(|(element, _)| element.blocks.len() > 1) {
         let set = sets.entry((element.parent, element.shape)).or_default();

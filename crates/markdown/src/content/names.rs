@@ -1,8 +1,11 @@
 //! Reads an element's tag, role, class and id, to find which region of the page it is in.
 
+use std::ops::Range;
+
 use bitflags::bitflags;
 
-use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{ByClass, Dom, NodeId, Tag};
+use crate::records::labels;
 use crate::text::{HASH_START, mix};
 
 const MAX_NAME_BYTES: usize = 160;
@@ -48,6 +51,9 @@ bitflags! {
         const NAMED_STEPS = 1 << 33;
         const NAMED_FEEDBACK = 1 << 34;
         const NAMED_STOCK = 1 << 35;
+        const NAMED_SPONSORED = 1 << 36;
+        /// A strip that repeats its text, so that it can scroll without a gap.
+        const NAMED_MARQUEE = 1 << 37;
     }
 }
 
@@ -68,6 +74,18 @@ impl Regions {
 /// Returns the region that the element's tag or ARIA role opens.
 pub(super) fn semantic_region(dom: &Dom, node: NodeId) -> Regions {
     region_of(dom.tag(node), dom.attr(node, "role"))
+}
+
+/// Returns whether a text is the title of a product's description or specifications.
+pub(super) fn is_details_title(text: &str) -> bool {
+    #[rustfmt::skip]
+    const TITLES: &[&str] = &[
+        "description", "product description", "details", "product details", "product information", "specifications", "specs",
+        "tech specs", "technical specifications", "features", "measurements", "dimensions", "ingredients", "materials & care",
+        "beschreibung", "produktbeschreibung", "produktdetails", "technische daten", "maße", "caractéristiques", "descripción",
+        "características", "detalles del producto", "описание", "характеристики", "商品详情", "商品介绍", "规格参数", "产品参数", "商品説明", "仕様",
+    ];
+    text.len() < 60 && TITLES.contains(&labels::normalize(text).as_str())
 }
 
 fn region_of(tag: Tag, role: Option<&str>) -> Regions {
@@ -131,57 +149,101 @@ fn named(previous: &[u8], word: &[u8]) -> Regions {
             Regions::NAMED_STEPS
         }
         b"stock" | b"instock" | b"outofstock" | b"availability" => Regions::NAMED_STOCK,
+        b"marquee" => Regions::NAMED_MARQUEE,
+        b"bar" if matches!(previous, b"promo" | b"announcement") => Regions::NAMED_MARQUEE,
+        b"sponsored" => Regions::NAMED_SPONSORED,
+        b"tip" if previous == b"tool" => Regions::NAMED_POPUP,
+        b"infotip" | b"popover" => Regions::NAMED_POPUP,
         b"feedback" | b"helpful" => Regions::NAMED_FEEDBACK,
         _ => Regions::empty(),
     }
 }
 
-/// Appends a token for the element's tag and for each word of its names, and returns the regions that it opens.
-pub(super) fn read(dom: &Dom, node: NodeId, tokens: &mut Vec<u32>) -> Regions {
-    let tag = dom.tag(node);
-    // The classes of `body` describe the layout, such as `has-sidebar`, and would put the whole page in that region.
-    if matches!(tag, Tag::Root | Tag::Html | Tag::Body) {
-        return Regions::empty();
+/// Reads the names of a page's elements.
+pub(super) struct NameReader<'a> {
+    dom: &'a Dom,
+    /// The tokens of each class list, and its regions.
+    classes: ByClass<(Range<usize>, Regions)>,
+}
+
+impl<'a> NameReader<'a> {
+    pub(super) fn new(dom: &'a Dom) -> Self {
+        NameReader { dom, classes: ByClass::new(dom) }
     }
-    let token = |kind: u64, word: &[u8]| {
-        (word.iter().fold(mix(HASH_START, kind), |hash, &byte| mix(hash, byte.into())) >> 16) as u32
-    };
-    tokens.push(token(1, dom.name(node).as_bytes()));
-    let mut regions = region_of(tag, None);
-    for (name, value) in dom.attrs(node) {
-        match name {
-            "role" => regions |= region_of(Tag::Div, Some(value)),
-            // A section's id usually repeats its heading, such as `share-the-harvest`.
-            "id" if tag.heading_level().is_some() || (tag == Tag::Section && value.len() > 14) => continue,
-            "class" | "id" | "itemprop" | "data-testid" | "data-component" => {}
-            _ if tag == Tag::Other && name == "slot" => {}
-            _ => continue,
+
+    /// Appends a token for the element's tag and for each word of its names other than its classes, and returns the
+    /// regions that those open.
+    pub(super) fn read(&self, node: NodeId, tokens: &mut Vec<u32>) -> Regions {
+        let (dom, tag) = (self.dom, self.dom.tag(node));
+        if !has_names(tag) {
+            return Regions::empty();
         }
-        let bytes = &value.as_bytes()[..value.len().min(MAX_NAME_BYTES)];
-        let mut lower = [0; MAX_NAME_BYTES];
-        lower[..bytes.len()].copy_from_slice(bytes);
-        lower.make_ascii_lowercase();
-        let (mut start, mut previous) = (0, &lower[..0]);
-        for at in 0..=bytes.len() {
-            let byte = bytes.get(at).copied().unwrap_or(b' ');
-            let is_camel_case_start = byte.is_ascii_uppercase() && at > 0 && bytes[at - 1].is_ascii_lowercase();
-            if byte.is_ascii_alphabetic() && !is_camel_case_start {
-                continue;
-            }
-            let word = &lower[start..at];
-            if word.len() >= 2 {
-                tokens.push(token(2, word));
-                if !previous.is_empty() {
-                    tokens.push(token(2, word) ^ token(3, previous));
-                }
-                regions |= named(previous, word);
-                previous = word;
-            }
-            if byte == b' ' {
-                previous = &[];
-            }
-            start = if is_camel_case_start { at } else { at + 1 };
+        tokens.push(token(1, dom.name(node).as_bytes()));
+        let mut regions = region_of(tag, None);
+        if !dom.may_have_attr(node, &["role", "id", "itemprop", "data-testid", "data-component", "slot"]) {
+            return regions;
         }
+        for (name, value) in dom.attrs(node) {
+            match name {
+                "role" => regions |= region_of(Tag::Div, Some(value)),
+                // A section's id usually repeats its heading, such as `share-the-harvest`.
+                "id" if tag.heading_level().is_some() || (tag == Tag::Section && value.len() > 14) => {}
+                "id" | "itemprop" | "data-testid" | "data-component" => regions |= read_words(value, tokens),
+                "slot" if tag == Tag::Other => regions |= read_words(value, tokens),
+                _ => {}
+            }
+        }
+        regions
+    }
+
+    /// Returns the tokens of the element's classes, which it appends if they are new, and the regions that they open.
+    pub(super) fn read_classes(&mut self, node: NodeId, tokens: &mut Vec<u32>) -> (Range<usize>, Regions) {
+        if !has_names(self.dom.tag(node)) {
+            return (0..0, Regions::empty());
+        }
+        self.classes.get(self.dom, node, || {
+            let (start, regions) = (tokens.len(), read_words(self.dom.class(node), tokens));
+            (start..tokens.len(), regions)
+        })
+    }
+}
+
+/// The classes of `body` describe the layout, such as `has-sidebar`, and would put the whole page in that region.
+fn has_names(tag: Tag) -> bool {
+    !matches!(tag, Tag::Root | Tag::Html | Tag::Body)
+}
+
+fn token(kind: u64, word: &[u8]) -> u32 {
+    (word.iter().fold(mix(HASH_START, kind), |hash, &byte| mix(hash, byte.into())) >> 16) as u32
+}
+
+/// Appends a token for each word and each pair of words in a name, and returns the regions that they open.
+fn read_words(name: &str, tokens: &mut Vec<u32>) -> Regions {
+    let bytes = &name.as_bytes()[..name.len().min(MAX_NAME_BYTES)];
+    let mut lower = [0; MAX_NAME_BYTES];
+    lower[..bytes.len()].copy_from_slice(bytes);
+    lower.make_ascii_lowercase();
+    let (mut regions, mut start, mut previous) = (Regions::empty(), 0, &lower[..0]);
+    for at in 0..=bytes.len() {
+        let byte = bytes.get(at).copied().unwrap_or(b' ');
+        let is_camel_case_start = byte.is_ascii_uppercase() && at > 0 && bytes[at - 1].is_ascii_lowercase();
+        if byte.is_ascii_alphabetic() && !is_camel_case_start {
+            continue;
+        }
+        let word = &lower[start..at];
+        if word.len() >= 2 {
+            let own = token(2, word);
+            tokens.push(own);
+            if !previous.is_empty() {
+                tokens.push(own ^ token(3, previous));
+            }
+            regions |= named(previous, word);
+            previous = word;
+        }
+        if byte == b' ' {
+            previous = &[];
+        }
+        start = if is_camel_case_start { at } else { at + 1 };
     }
     regions
 }

@@ -2,6 +2,7 @@
 //!
 //! A reader of the Markdown cannot see what was dropped, so almost every rule keeps blocks that the model would drop.
 
+mod article;
 mod authored_region;
 mod copies;
 mod listing;
@@ -38,6 +39,7 @@ pub(super) fn decide(
     copies.merge(&mut probabilities);
     text::average_lists(tree, &mut probabilities);
     let threshold = threshold(tree, kind, &probabilities);
+    let unpenalised = probabilities.clone();
     penalties::lower(tree, kind, &mut probabilities);
     let mut kept: Vec<bool> = probabilities.iter().map(|&probability| probability >= threshold).collect();
 
@@ -48,16 +50,22 @@ pub(super) fn decide(
     }
     text::fill_holes(tree, &probabilities, &mut kept);
     text::keep_sibling_paragraphs(tree, &probabilities, &mut kept);
+    text::keep_paragraphs_of_main_template(tree, &unpenalised, &mut kept);
     text::keep_side_notes(tree, &mut kept);
     text::keep_main_table(tree, &mut kept);
     copies.drop_second(&probabilities, &mut kept);
     listing::keep_repeated_facts(tree, &mut kept);
-    listing::choose_cards(tree, kind, &probabilities, threshold, &mut kept);
+    listing::choose_cards(tree, kind, [&probabilities, &unpenalised], threshold, &mut kept);
     match kind {
-        PageKind::Article => recipe::keep(page, tree, reading, &mut kept),
+        PageKind::Article => {
+            article::keep_standfirst(tree, &unpenalised, &mut kept);
+            article::drop_pointers_to_other_articles(page, tree, &mut kept);
+            recipe::keep(page, tree, reading, &mut kept);
+        }
         PageKind::Thread => listing::choose_posts(tree, &mut kept),
         PageKind::Product => {
             product::keep_variants(tree, &mut kept);
+            product::keep_details(page, tree, &unpenalised, &mut kept);
             product::keep_price_and_specifications(tree, true, &mut kept);
             product::drop_recommendations(page, tree, &mut kept);
         }
@@ -70,6 +78,7 @@ pub(super) fn decide(
     product::keep_declared_price(page, tree, reading, &mut kept);
     product::keep_names_of_prices(tree, &mut kept);
     text::keep_headings(tree, &mut kept);
+    text::drop_heading_of_dropped_contents(tree, &mut kept);
     text::keep_file_names(page, tree, &mut kept);
     text::drop_advert_labels(tree, &mut kept);
     text::drop_second_title(tree, &mut kept);

@@ -76,7 +76,11 @@ pub(super) fn complete(
     if let Some(description) = layout.description.as_deref() {
         let description = Page::parse_str(description, None)?.visible_text(MAX_DESCRIPTION_BYTES);
         let start = &description[..description.floor_char_boundary(30)];
-        if body.len() < description.len() + 300 && !is_shown(start) {
+        let has_paragraph = body.lines().any(|line| line.len() >= 200 && !line.contains("]("));
+        // The page may show the same description as a list, or in another order.
+        let words = || description.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 3).take(60);
+        let is_new = || !is_shown(start) && 5 * words().filter(|word| !is_shown(word)).count() >= words().count();
+        if (body.len() < description.len() + 300 || !has_paragraph) && is_new() {
             html += &element("p", &description);
         }
     }

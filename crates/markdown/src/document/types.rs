@@ -26,6 +26,7 @@ pub struct Document {
     /// The next page, if this page is one of a series.
     pub next_url: Option<Url>,
     /// The targets of all of the page's `http` and `https` links, navigation included, in order and without repeats.
+    /// It is empty unless `Options::list_links` is set.
     pub links: Vec<Url>,
     /// The parts of the body that a URL's fragment can name.
     pub anchors: Vec<Anchor>,

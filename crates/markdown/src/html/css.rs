@@ -7,10 +7,11 @@ pub(super) mod engine;
 mod media;
 mod sheet;
 mod style;
+mod unused;
 mod values;
 
 pub(super) use cascade::{Cascade, Usage};
 pub(super) use media::Applies;
-pub(super) use sheet::PageClasses;
 pub use sheet::StyleSheet;
 pub(super) use style::{Effects, Style};
+pub(super) use unused::PageClasses;

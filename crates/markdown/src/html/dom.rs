@@ -5,6 +5,7 @@
 mod compose;
 mod emails;
 pub(crate) mod entities;
+mod nested;
 mod parse;
 mod sink;
 mod tag;
@@ -13,7 +14,7 @@ mod tree;
 
 pub(crate) use parse::Syntax;
 pub(crate) use tag::Tag;
-pub(crate) use tree::{Dom, NodeId};
+pub(crate) use tree::{ByClass, Dom, NodeId};
 
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
 //! Finds a page's style sheets, both embedded and linked, and puts them in cascade order.
 
+use foldhash::HashSetExt;
 use url::Url;
 
 use super::css::{Applies, Cascade, PageClasses, StyleSheet, Usage};
@@ -116,5 +117,7 @@ fn with_imports<'s>(
 
 /// The class names in the page, which only a page with style sheets needs.
 pub(super) fn classes(dom: &Dom) -> PageClasses<'_> {
-    (0..dom.len()).flat_map(|node| dom.classes(node)).collect()
+    let mut classes = PageClasses::with_capacity(dom.len() / 4);
+    classes.extend(dom.all_classes());
+    classes
 }

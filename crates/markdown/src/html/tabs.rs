@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use super::dom::{Dom, NodeId, Tag};
+use super::dom::{ByClass, Dom, NodeId, Tag};
 use crate::text::{has_word, mentions};
 
 const TAB_WORDS: &[&str] = &["tab", "tabs", "tabbed", "tablist", "tabset", "tabbar", "tabnav", "tabgroup"];
@@ -27,7 +27,7 @@ pub(crate) struct Tabs {
 impl Tabs {
     pub(super) fn find(dom: &Dom) -> Tabs {
         let (mut tabs, mut bars) = (Tabs::default(), 0);
-        let ids = OnceCell::new();
+        let (ids, mut named) = (OnceCell::new(), ByClass::new(dom));
         let by_id = |id: &str| {
             let all = || (0..dom.len()).rev().filter_map(|node| Some((dom.attr(node, "id")?, node))).collect();
             let ids: &HashMap<&str, NodeId> = ids.get_or_init(all);
@@ -36,9 +36,10 @@ impl Tabs {
         for node in (0..dom.len()).filter(|&node| dom.tag(node).is_block() || dom.tag(node) == Tag::Other) {
             let role = dom.attr(node, "role");
             let class = dom.class(node);
-            let is_named = ((class.contains("tab") || class.contains("Tab")) && has_word(class, TAB_WORDS))
-                || class.contains("code-group")
-                || (dom.tag(node) == Tag::Other && has_word(dom.name(node), TAB_WORDS));
+            let is_named = named.get(dom, node, || {
+                ((class.contains("tab") || class.contains("Tab")) && has_word(class, TAB_WORDS))
+                    || class.contains("code-group")
+            }) || (dom.tag(node) == Tag::Other && has_word(dom.name(node), TAB_WORDS));
             if (role == Some("tabpanel") || is_named) && own_title(dom, node).is_some() && is_panel(dom, node) {
                 tabs.labels.entry(node).or_insert(node);
             }

@@ -127,13 +127,14 @@ fn money<'a>(text: &'a str, number: &Number<'a>, taken: usize, currency: Option<
     Some(Money { amount: value(number, true, currency)?, upper: None, sign, range: start..text.len() - after.len() })
 }
 
-/// Currencies that shops write, but that are too rare or too ambiguous to recognise in prose.
-const SHOP_CURRENCIES: &str = "тг|тенге|р|руб|рублей|грн|сом|ر.س|د.إ|ج.م|Kr|kn|KM|RSD|din|дин|ден|Gs|Bs|S/|TRY|RUB|\
-    UAH|KZT|BGN|ILS|KRW|TWD|THB|PHP|IDR|MYR|PKR|EGP|NGN|KES|KSh|QAR|KWD|\
-    ARS|CLP|COP|PEN|MAD|Dhs|DH|Tk|৳|euro|euros|Fr|zl|RS|Php";
-
+/// Whether a word is a currency, including those that are too rare or too ambiguous to recognise in prose.
+#[rustfmt::skip]
 fn is_shop_currency(word: &str) -> bool {
-    !word.is_empty() && (is_currency(word) || SHOP_CURRENCIES.split('|').any(|known| known == word))
+    is_currency(word) || matches!(word,
+        "тг" | "тенге" | "р" | "руб" | "рублей" | "грн" | "сом" | "ر.س" | "د.إ" | "ج.م" | "Kr" | "kn" | "KM" | "RSD" | "din" | "дин"
+        | "ден" | "Gs" | "Bs" | "S/" | "TRY" | "RUB" | "UAH" | "KZT" | "BGN" | "ILS" | "KRW" | "TWD" | "THB" | "PHP" | "IDR"
+        | "MYR" | "PKR" | "EGP" | "NGN" | "KES" | "KSh" | "QAR" | "KWD" | "ARS" | "CLP" | "COP" | "PEN" | "MAD" | "Dhs" | "DH"
+        | "Tk" | "৳" | "euro" | "euros" | "Fr" | "zl" | "RS" | "Php")
 }
 
 /// The currency that `text` ends with, including a prefix such as that of `US $`.

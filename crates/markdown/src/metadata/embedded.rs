@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+pub(crate) use super::literal::Title;
 use super::literal::{Cursor, is_identifier};
 use crate::html::Page;
 use crate::html::dom::Tag;
@@ -33,9 +34,20 @@ pub(crate) fn read(page: &Page) -> Vec<Data> {
 
 /// The data of the scripts whose source contains one of `needles`. Other scripts are not parsed.
 pub(crate) fn read_containing(page: &Page, needles: &[&str]) -> Vec<Data> {
+    read_scripts(page, needles, None)
+}
+
+/// Only the objects of those scripts that have the title, with all that they hold. This is several times faster.
+pub(crate) fn read_titled(page: &Page, needles: &[&str], title: &Title) -> Vec<Data> {
+    read_scripts(page, needles, Some(title))
+}
+
+fn read_scripts(page: &Page, needles: &[&str], title: Option<&Title>) -> Vec<Data> {
     let dom = &page.dom;
-    let is_wanted = |source: &str| needles.iter().any(|needle| source.contains(needle));
-    let mut reader = Reader { found: Vec::new(), values_left: MAX_VALUES };
+    let is_wanted = |source: &str| {
+        needles.iter().any(|needle| memchr::memmem::find(source.as_bytes(), needle.as_bytes()).is_some())
+    };
+    let mut reader = Reader { found: Vec::new(), values_left: MAX_VALUES, title };
     let (mut bytes_left, mut stream) = (MAX_BYTES, Vec::new());
     for script in dom.all(Tag::Script) {
         let source = dom.raw_text(script).trim_start();
@@ -80,14 +92,29 @@ pub(crate) fn objects(root: &Value) -> impl Iterator<Item = &Value> {
     values.filter(|value| value.is_object())
 }
 
-struct Reader {
+struct Reader<'a> {
+    title: Option<&'a Title<'a>>,
     found: Vec<Data>,
     values_left: usize,
 }
 
-impl Reader {
-    /// Reads the literal at the cursor, and returns whether it is valid.
+impl Reader<'_> {
+    /// Reads what is wanted of the literal at the cursor, and returns whether it is valid.
     fn literal(&mut self, name: &str, cursor: &mut Cursor) -> bool {
+        let Some(title) = self.title else { return self.whole_literal(name, cursor) };
+        let Some(mut starts) = cursor.find_titled(title) else { return false };
+        starts.sort_unstable();
+        let mut inner = Cursor { source: cursor.source, at: 0 };
+        for start in starts {
+            if start >= inner.at {
+                inner.at = start;
+                self.whole_literal(name, &mut inner);
+            }
+        }
+        true
+    }
+
+    fn whole_literal(&mut self, name: &str, cursor: &mut Cursor) -> bool {
         let start = cursor.at;
         let Some(value) = cursor.literal(&mut self.values_left) else { return false };
         if cursor.at - start >= MIN_LITERAL_BYTES && self.found.len() < MAX_LITERALS {

@@ -3,7 +3,7 @@
 //! Beyond JSON it reads bare and numeric keys, single quotes, comments, trailing commas and a minifier's `!0`. A value
 //! that needs evaluation, such as a function or a variable, becomes null.
 
-use serde_json::{Map, Number, Value};
+use serde_json::{Number, Value};
 
 /// Dropping a nested value recurses, so deeper literals are rejected.
 const MAX_DEPTH: usize = 100;
@@ -14,10 +14,19 @@ pub(super) struct Cursor<'a> {
     pub(super) at: usize,
 }
 
+/// Recognises the objects that have a page's title.
+pub(crate) struct Title<'a> {
+    /// The keys that a title may have.
+    pub(crate) keys: &'a [&'a str],
+    /// A title under one of these keys, such as that of a variant, stands for the object that has the key.
+    pub(crate) parts: &'a [&'a str],
+    pub(crate) matches: &'a dyn Fn(&str) -> bool,
+}
+
 enum Container {
     Array(Vec<Value>),
     /// The fields so far, and the key of the value that is being read.
-    Object(Map<String, Value>, String),
+    Object(Vec<(String, Value)>, String),
 }
 
 pub(super) fn is_identifier(byte: u8) -> bool {
@@ -131,7 +140,7 @@ impl<'a> Cursor<'a> {
                 self.at += 1;
                 match (open.pop()?, next) {
                     (Container::Array(values), b']') => Value::Array(values),
-                    (Container::Object(fields, _), b'}') => Value::Object(fields),
+                    (Container::Object(fields, _), b'}') => Value::Object(fields.into_iter().collect()),
                     _ => return None,
                 }
             } else {
@@ -140,7 +149,7 @@ impl<'a> Cursor<'a> {
                     *key = self.key()?;
                 }
                 let container = match self.peek()? {
-                    b'{' => Some(Container::Object(Map::new(), String::new())),
+                    b'{' => Some(Container::Object(Vec::new(), String::new())),
                     b'[' => Some(Container::Array(Vec::new())),
                     _ => None,
                 };
@@ -161,8 +170,35 @@ impl<'a> Cursor<'a> {
             let value = if matches!(self.peek()?, b',' | b'}' | b']') { value } else { self.skip_expression()? };
             match open.last_mut()? {
                 Container::Array(values) => values.push(value),
-                Container::Object(fields, key) => _ = fields.insert(std::mem::take(key), value),
+                Container::Object(fields, key) => fields.push((std::mem::take(key), value)),
             }
+        }
+    }
+
+    /// Moves past the literal at the cursor without building it, and returns where its objects with the title start.
+    pub(super) fn find_titled(&mut self, title: &Title) -> Option<Vec<usize>> {
+        // Where each open container starts, and the key that it is under. An array passes its key on to its items.
+        let mut open: Vec<(usize, &str)> = Vec::new();
+        let (mut found, mut previous, mut word, mut key) = (Vec::new(), b'=', "", "");
+        loop {
+            let (next, start) = (self.peek()?, self.at);
+            if previous == b':' && matches!(next, b'"' | b'\'' | b'`') && title.keys.contains(&key) {
+                if (title.matches)(&self.string()?) {
+                    let owner = open.iter().rev().find(|(_, key)| !title.parts.contains(key));
+                    found.extend(owner.map(|&(start, _)| start));
+                }
+            } else {
+                self.skip_token(previous);
+            }
+            match next {
+                b'{' | b'[' if open.len() == MAX_DEPTH => return None,
+                b'{' | b'[' if previous == b':' || open.is_empty() => open.push((start, key)),
+                b'{' | b'[' => open.push((start, open[open.len() - 1].1)),
+                b'}' | b']' if open.pop().is_some() && open.is_empty() => return Some(found),
+                b':' => key = word.trim_matches(['"', '\'']),
+                _ => word = &self.source[start..self.at],
+            }
+            previous = next;
         }
     }
 

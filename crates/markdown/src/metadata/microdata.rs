@@ -36,7 +36,10 @@ pub(super) fn read(page: &Page) -> Vec<Value> {
                 _ => items.push(item),
             }
         }
-        if node == dom.len() || properties >= MAX_PROPERTIES {
+        if node == dom.len()
+            || properties >= MAX_PROPERTIES
+            || !dom.may_have_attr(node, &["itemprop", "property", "itemtype", "typeof", "itemscope"])
+        {
             continue;
         }
         let (mut property, mut kind) = (None, None);

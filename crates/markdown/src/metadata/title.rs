@@ -15,11 +15,23 @@ const MAX_HEADLINE_NODES: usize = 120;
 
 /// The share of their words that two texts have in common, from 0 to 1.
 pub(crate) fn similarity(a: &str, b: &str) -> f32 {
-    let (a, mut b): (Vec<u64>, Vec<u64>) = (words(a).take(80).collect(), words(b).take(80).collect());
-    let total = a.len() + b.len();
-    let common =
-        a.iter().filter(|word| b.iter().position(|other| other == *word).map(|at| b.swap_remove(at)).is_some()).count();
-    2.0 * common as f32 / total.max(1) as f32
+    common_share(&first_words(a), &first_words(b))
+}
+
+/// The hashes of a text's first words, in ascending order.
+fn first_words(text: &str) -> Vec<u64> {
+    let mut first: Vec<u64> = words(text).take(80).collect();
+    first.sort_unstable();
+    first
+}
+
+fn common_share(a: &[u64], b: &[u64]) -> f32 {
+    let mut rest = b.iter().peekable();
+    let is_in_b = |word: &&u64| {
+        while rest.next_if(|other| other < word).is_some() {}
+        rest.next_if_eq(word).is_some()
+    };
+    2.0 * a.iter().filter(is_in_b).count() as f32 / (a.len() + b.len()).max(1) as f32
 }
 
 /// `known` is the name that the site's rules give the page's product. It replaces the titles that the page states.
@@ -44,13 +56,11 @@ pub(super) fn choose(declared: &Declared, known: Option<&str>) -> (Option<String
         // A colon is also punctuation, so it separates only where the page shows one end as a heading.
         separated.map(|(first, last)| (&title[..first.0], &title[last.1..])).or(title.rsplit_once(" : "))
     });
+    let head = ends.map(|ends| ends.0).filter(|head| !site.is_name(head));
+    let title_words: Vec<Vec<u64>> = titles.iter().copied().chain(head).map(first_words).collect();
     let fit = |text: &str| {
-        titles
-            .iter()
-            .copied()
-            .chain(ends.map(|ends| ends.0).filter(|head| !site.is_name(head)))
-            .map(|title| similarity(text, title))
-            .fold(0.0, f32::max)
+        let own = first_words(text);
+        title_words.iter().map(|title| common_share(&own, title)).fold(0.0, f32::max)
     };
     let is_suffix = |text: &str| ends.is_some_and(|(_, tail)| similarity(text, tail) > 0.9);
     let is_named = |node: NodeId| {
@@ -67,6 +77,10 @@ pub(super) fn choose(declared: &Declared, known: Option<&str>) -> (Option<String
         .take(MAX_CANDIDATES)
         .chain(other_headings.filter(is_shown).take(MAX_CANDIDATES))
     {
+        // Nothing but an `h1` scores over 0.9.
+        if dom.tag(node) != Tag::H1 && best.as_ref().is_some_and(|(highest, ..)| *highest >= 0.8) {
+            break;
+        }
         let text = headline_text(page, node);
         let fit = fit(&text);
         let around = || dom.ancestors(node).take(12);

@@ -3,13 +3,15 @@
 //! Very many pages have a spinner somewhere, and each false alarm starts a browser. So a mark counts only where it
 //! stands in for a value or a section of the page's own content.
 
-use crate::html::Page;
 use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::visibility::Visibility;
+use crate::html::{Origin, Page};
 use crate::records::{Names, labels, names_of};
 use crate::text::is_currency_sign;
 
 /// Only this many marks of a page are examined.
 const MAX_MARKS: usize = 20;
+const MIN_HIDDEN_PARAGRAPHS: usize = 5;
 
 #[rustfmt::skip]
 const LOADING: [&str; 13] = [
@@ -18,7 +20,7 @@ const LOADING: [&str; 13] = [
 ];
 
 impl Page {
-    /// Whether the page marks part of its main content as still loading, by `aria-busy` or in words.
+    /// Whether the page marks part of its main content as still loading, by `aria-busy`, in words or by hiding it.
     pub fn is_loading(&self) -> bool {
         let dom = &self.dom;
         let is_mark = |&node: &NodeId| match dom.tag(node) {
@@ -27,8 +29,29 @@ impl Page {
             tag => (tag.is_block() || tag == Tag::Span) && dom.attr(node, "aria-busy") == Some("true"),
         };
         let mut marks = (0..dom.len()).filter(is_mark).take(MAX_MARKS);
-        self.is_web() && marks.any(|mark| is_in_main_content(self, mark) && stands_for_content(self, mark))
+        self.is_web()
+            && (marks.any(|mark| is_in_main_content(self, mark) && stands_for_content(self, mark))
+                || hides_rest_of_text(self))
     }
+}
+
+/// Whether a style sheet hides most paragraphs of the page's text, after its first ones. A script may reveal them.
+fn hides_rest_of_text(page: &Page) -> bool {
+    let dom = &page.dom;
+    let bytes = |paragraph: NodeId| dom.subtree(paragraph).take(200).map(|node| dom.text(node).len()).sum::<usize>();
+    let is_hidden_by_sheet = |&paragraph: &NodeId| {
+        page.visibility[paragraph].contains(Visibility::DISPLAY_NONE)
+            && dom.attr(paragraph, "hidden").or(dom.attr(paragraph, "style")).is_none()
+    };
+    let hidden: Vec<NodeId> = dom.all(Tag::P).filter(is_hidden_by_sheet).collect();
+    let shown = || dom.all(Tag::P).filter(|&paragraph| !page.is_hidden(paragraph));
+    let most = hidden.chunk_by(|&a, &b| dom.parent(a) == dom.parent(b)).max_by_key(|siblings| siblings.len());
+    page.origin == Origin::Http
+        && most.is_some_and(|siblings| {
+            siblings.len() >= MIN_HIDDEN_PARAGRAPHS
+                && siblings.iter().copied().map(bytes).sum::<usize>() > shown().map(bytes).sum()
+                && is_in_main_content(page, siblings[0])
+        })
 }
 
 /// "Loading" alone, or a short phrase that starts with it and ends in dots, such as "Loading prices…".

@@ -35,7 +35,8 @@ pub(crate) fn find(kept: &Kept, has_next_page: bool, next_button: Option<NodeId>
         index.size(text) <= 60 && !index.is(text, Context::IN_SIDE | Context::IN_ASIDE | Context::IN_CODE)
     });
     let count = unread_rows(kept).or_else(|| texts.clone().find_map(|text| unread_by_count(kept, text)));
-    let has_control = texts.any(|text| is_control(kept, text));
+    let has_control = texts.any(|text| is_control(kept, text))
+        || index.dom.all(Tag::Input).any(|input| is_input_control(kept, input));
     let has_button = next_button.is_some_and(|button| kept.is_just_before(button, 60) && follows_list(kept, button));
     if count.is_none() && !has_control && !has_button {
         return None;
@@ -150,6 +151,21 @@ fn is_control(kept: &Kept, text: NodeId) -> bool {
         .iter()
         .any(|name| dom.attr(control, name).is_some());
     dom.attr(control, "disabled").is_none() && (loads || (!leads_away && !is_toggle && follows_list(kept, control)))
+}
+
+/// The label of an `<input>` button is in an attribute.
+fn is_input_control(kept: &Kept, input: NodeId) -> bool {
+    let (index, dom) = (kept.index, kept.index.dom);
+    let has_label = |value: &str| {
+        let label = labels::normalize(&value.replace(|c: char| c.is_ascii_digit(), ""));
+        let starts_with = |phrases: &[&str]| phrases.iter().any(|phrase| label.starts_with(phrase));
+        starts_with(&LOADS) || (starts_with(&SHOWS) && follows_list(kept, input))
+    };
+    dom.attr(input, "type").is_some_and(|kind| ["button", "submit"].iter().any(|it| kind.eq_ignore_ascii_case(it)))
+        && dom.attr(input, "value").is_some_and(has_label)
+        && dom.attr(input, "disabled").is_none()
+        && !index.page.is_hidden(input)
+        && kept.is_just_before(input, 60)
 }
 
 /// A quick test that spares most links and buttons the full comparison.

@@ -147,7 +147,11 @@ fn is_label(name: &str) -> bool {
 
 /// The part of a text that could be a name, with a score for the words around it.
 fn name_in<'a>(index: &Index<'a>, node: NodeId) -> Option<(&'a str, f32)> {
-    let trim = |text: &'a str| text.trim_matches(|c: char| c.is_whitespace() || ":：,|·•»—–".contains(c));
+    let trim = |text: &'a str| {
+        text.trim_matches(|c: char| {
+            c.is_whitespace() || matches!(c, ':' | '：' | ',' | '|' | '·' | '•' | '»' | '—' | '–')
+        })
+    };
     let (mut name, mut score) = (index.dom.text(node).trim(), 0.0);
     if index.is(node, Context::IS_DATE) {
         let date = dates::find(name)?;
@@ -163,7 +167,12 @@ fn name_in<'a>(index: &Index<'a>, node: NodeId) -> Option<(&'a str, f32)> {
     if let Some(rest) = without_prefix {
         (name, score) = (trim(rest), score + 2.0);
     }
-    if let Some(rest) = AFTER_NAME.iter().chain(&[" on"]).find_map(|word| name.strip_suffix(word)) {
+    if let Some(rest) = AFTER_NAME
+        .iter()
+        .chain(&[" on"])
+        .filter(|word| word.as_bytes().last() == name.as_bytes().last())
+        .find_map(|word| name.strip_suffix(word))
+    {
         (name, score) = (trim(rest), score + 1.0);
     }
     let is_name = name.contains(char::is_alphanumeric)

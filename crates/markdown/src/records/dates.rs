@@ -11,22 +11,17 @@ use crate::metadata::date;
 /// A longer text is a sentence that mentions a date.
 pub(super) const MAX_TEXT_BYTES: usize = 100;
 
-/// The first three letters of each month's names, as a quick test before the full one.
-static MONTH_STARTS: LazyLock<HashSet<[char; 3]>> =
-    LazyLock::new(|| date::MONTHS.iter().flat_map(|names| names.split(' ')).filter_map(start_of).collect());
-
-fn start_of(word: &str) -> Option<[char; 3]> {
-    let mut letters = word.chars().flat_map(char::to_lowercase);
-    Some([letters.next()?, letters.next()?, letters.next()?])
-}
+/// The words that [`date::month`] accepts, which takes long to answer.
+static MONTHS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    let names = date::MONTHS.iter().flat_map(|names| names.split(' '));
+    let prefixes = names.flat_map(|name| (1..=name.len()).filter_map(|end| name.get(..end)));
+    prefixes.filter(|prefix| date::month(prefix).is_some()).collect()
+});
 
 fn is_month(word: &str) -> bool {
     // These abbreviate months in Portuguese, Italian and Spanish, but are much more often English words.
     let is_other_word = || ["out", "set", "gen", "ago"].iter().any(|other| other.eq_ignore_ascii_case(word));
-    word.len() <= 20
-        && !is_other_word()
-        && start_of(word).is_some_and(|start| MONTH_STARTS.contains(&start))
-        && date::month(word).is_some()
+    (3..=20).contains(&word.len()) && !is_other_word() && MONTHS.contains(word.to_lowercase().as_str())
 }
 
 /// Where a short text has a date.

@@ -65,7 +65,7 @@ pub(crate) fn find(index: &Index, reading: &Reading) -> Discussion {
             && group.names.contains(Names::COMMENT)
         {
             discussion.add_comments_on_posts(group);
-        } else if is_thread {
+        } else if is_thread && !is_elsewhere(index, &discussion.posts, &group.posts) {
             discussion.posts.extend(group.posts);
         }
     }
@@ -151,6 +151,12 @@ fn form_one_list(index: &Index, group: &Group, is_product: bool) -> bool {
     is_credible && 3 * gaps.count() < group.posts.len()
 }
 
+/// Whether an element holds the headline and the thread's posts, but not the `other` posts, as with a stream of activity.
+fn is_elsewhere(index: &Index, thread: &[Post], other: &[Post]) -> bool {
+    let ([_, .., last], Some(headline)) = (thread, index.headline) else { return false };
+    !index.holds(index.common_ancestor(headline, last.range.start), other[0].range.start)
+}
+
 /// Whether the first of `inner` stands inside or between the `outer` posts.
 fn is_among(inner: &[Post], outer: &[Post]) -> bool {
     outer.last().is_some_and(|last| inner[0].range.start < last.range.end)
@@ -202,7 +208,12 @@ pub(crate) fn is_thread_page(page: &Page, items: &Items) -> bool {
     let segments = url.path().split('/').map(|segment| segment.split('.').next().unwrap_or(""));
     let is_forum_host = is_forum_word(subdomain)
         || url.host_str().is_some_and(|host| host.contains("forum.") || host.contains("forums."));
-    is_forum_host || segments.into_iter().any(|segment| is_forum_word(segment) || segment.starts_with("thread-"))
+    let is_forum_folder = |segment: &str| {
+        let kind =
+            segment.strip_suffix("-topics").or(segment.strip_suffix("-topic")).or(segment.strip_suffix("-board"));
+        is_forum_word(kind.unwrap_or(segment)) || segment.starts_with("thread-")
+    };
+    is_forum_host || segments.into_iter().any(is_forum_folder)
 }
 
 /// The letters of running text in a range of nodes.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use bitflags::bitflags;
-use foldhash::HashMap;
 
 use super::names::{self, Names};
 use super::{dates, labels};
 use crate::html::Page;
-use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{ByClass, Dom, NodeId, Tag};
+use crate::text::byte_set;
 
 /// A byline, a date or a badge has at most this many letters.
 pub(super) const SHORT: u32 = 120;
@@ -63,21 +63,18 @@ impl<'a> Index<'a> {
             headline,
             names: vec![Names::empty(); dom.len()],
             context: vec![Context::empty(); dom.len()],
-            texts: Vec::new(),
+            texts: Vec::with_capacity(dom.len() / 4),
             counted_comments_end: 0,
             letters: Vec::with_capacity(dom.len() + 1),
         };
         index.count_letters();
-        let mut by_class = HashMap::default();
+        let mut by_class = ByClass::new(dom);
         for node in (1..dom.len()).filter(|&node| !page.is_hidden(node)) {
             index.context[node] = index.context[dom.parent(node)] & Context::INHERITED;
             if dom.tag(node) == Tag::Text {
                 index.read_text(node);
             } else if !matches!(dom.tag(node), Tag::Html | Tag::Body) {
-                let class = dom.class(node);
-                if !class.is_empty() {
-                    index.names[node] = *by_class.entry(class).or_insert_with(|| names::of_classes(class));
-                }
+                index.names[node] = by_class.get(dom, node, || names::of_classes(dom.class(node)));
                 index.read_element(node);
             }
         }
@@ -282,38 +279,31 @@ impl<'a> Index<'a> {
 /// Counts by UTF-8 lead bytes, which is much faster than decoding. Most punctuation and symbols count as nothing.
 fn count_letters(text: &str) -> u32 {
     let weight = |byte: u8| {
-        u32::from(byte.is_ascii_alphanumeric() | (0xC3..=0xE1).contains(&byte))
-            + 3 * u32::from((0xE3..=0xED).contains(&byte))
+        u8::from(byte.is_ascii_alphanumeric() | (0xC3..=0xE1).contains(&byte))
+            + 3 * u8::from((0xE3..=0xED).contains(&byte))
     };
-    text.trim_ascii_start().bytes().map(weight).sum()
+    // The sum of a chunk fits in a byte, so the compiler can use vector instructions.
+    let chunks = text.trim_ascii().as_bytes().chunks(64);
+    chunks.map(|chunk| u32::from(chunk.iter().fold(0_u8, |sum, &byte| sum.wrapping_add(weight(byte))))).sum()
 }
 
 /// Whether an address has the usual form of a user's profile page.
 fn is_profile_url(href: &str) -> bool {
-    let path = href.split_once("//").map_or(href, |(_, rest)| rest.find('/').map_or("", |at| &rest[at..]));
-    let mut parts = path.split(['/', '?', '&', '.', '=', '-', ';']).take(12).peekable();
-    while let Some(part) = parts.next() {
-        let is_keyword = matches!(
-            part,
-            "u" | "user"
-                | "users"
-                | "member"
-                | "members"
-                | "profile"
-                | "profiles"
-                | "people"
-                | "uid"
-                | "author"
-                | "viewprofile"
-                | "showuser"
-                | "username"
-                | "profil"
-                | "usuario"
-                | "membre"
-        );
-        if (is_keyword && parts.peek().is_some_and(|next| !next.is_empty())) || part.starts_with(['@', '~']) {
+    const IS_SEPARATOR: [bool; 256] = byte_set(b"/?&.=-;");
+    let href = href.as_bytes();
+    let slash = |text: &[u8]| text.iter().position(|&byte| byte == b'/').unwrap_or(text.len());
+    let path = match &href[slash(href)..] {
+        [b'/', b'/', rest @ ..] => &rest[slash(rest)..],
+        _ => href,
+    };
+    let mut follows_keyword = false;
+    for part in path.split(|&byte| IS_SEPARATOR[usize::from(byte)]).take(12) {
+        if (follows_keyword && !part.is_empty()) || matches!(part, [b'@' | b'~', ..]) {
             return true;
         }
+        follows_keyword = matches!(part, b"u" | b"user" | b"users" | b"uid" | b"username" | b"showuser" | b"usuario")
+            || matches!(part, b"member" | b"members" | b"membre" | b"people" | b"author")
+            || matches!(part, b"profile" | b"profiles" | b"viewprofile" | b"profil");
     }
     false
 }

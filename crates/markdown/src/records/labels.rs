@@ -17,9 +17,13 @@ pub(crate) fn normalize(text: &str) -> String {
         return String::new();
     }
     let mut label = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        label.push_str(if label.is_empty() { "" } else { " " });
-        label.push_str(word);
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && !text.contains("  ") {
+        label.push_str(text);
+    } else {
+        for word in text.split_whitespace() {
+            label.push_str(if label.is_empty() { "" } else { " " });
+            label.push_str(word);
+        }
     }
     label.make_ascii_lowercase();
     match label.len() {

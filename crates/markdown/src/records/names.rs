@@ -138,7 +138,8 @@ fn of_word(previous: &[u8], word: &[u8]) -> Names {
 /// The meanings of one class or id, which is split at hyphens, underscores, digits and capitals.
 fn of_name(name: &str) -> Names {
     let bytes = &name.as_bytes()[..name.len().min(MAX_NAME_BYTES)];
-    match name.split_once('-').unwrap_or((name, "")) {
+    let hyphen = name.bytes().position(|byte| byte == b'-');
+    match hyphen.map_or((name, ""), |at| (&name[..at], &name[at + 1..])) {
         ("hidden" | "hide", "") | ("d", "none") | ("tw" | "is" | "u", "hidden") => return Names::HIDDEN,
         ("d", rest) if rest.contains('-') => return Names::RESPONSIVE,
         _ if bytes.contains(&b':') => return Names::RESPONSIVE,

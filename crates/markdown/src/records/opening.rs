@@ -27,12 +27,36 @@ pub(super) fn find(index: &Index, end: NodeId, is_marked: bool) -> Option<Openin
     let headline = index.headline.filter(|&headline| headline < end)?;
     let start =
         index.texts_before(headline).take(TEXTS_BEFORE_HEADLINE).last().map_or(headline, |text| dom.parent(text));
+    let outer = between(index, headline, [dom.end(headline), start], end, is_marked)?;
+    // A forum inside a blog's page stands under the byline of that page, and has bylines of its own.
+    let inner = match outer.post.parts[..] {
+        [part]
+            if index.context[part].contains(Context::HAS_DATE | Context::HAS_AUTHOR)
+                || (index.is(part, Context::HAS_AUTHOR)
+                    && dom.subtree(part).any(|node| index.is_named(node, Names::SCORE))) =>
+        {
+            between(index, headline, [part + 1, end], dom.end(part), true)
+        }
+        _ => None,
+    };
+    let has_named_text = |inner: &Opening| inner.post.parts.iter().any(|&part| index.is_named(part, Names::BODY));
+    let precedes_text =
+        |inner: &Opening| index.plain_size_of(outer.post.range.start..inner.post.range.start) < 2 * SHORT;
+    match inner.filter(has_named_text).filter(precedes_text) {
+        Some(inner) => Some(Opening { byline_nodes: [outer.byline_nodes, inner.byline_nodes].concat(), ..inner }),
+        None => Some(outer),
+    }
+}
+
+/// The post whose byline is the first after one of the `starts`.
+fn between(index: &Index, headline: NodeId, starts: [NodeId; 2], end: NodeId, is_marked: bool) -> Option<Opening> {
+    let dom = index.dom;
     let is_outside = |node: NodeId| {
         node == headline
             || (index.is(node, Context::IN_SIDE | Context::IN_ASIDE) || dom.tag(node) == Tag::Nav)
             || (index.is_named(node, Names::NOTICE) && !index.holds_headline(node))
     };
-    let (region, author) = [dom.end(headline), start].into_iter().filter(|&start| start < end).find_map(|start| {
+    let (region, author) = starts.into_iter().filter(|&start| start < end).find_map(|start| {
         let region = Region::new(index, start..end, is_outside);
         authors::first(index, &region, is_marked).map(|author| (region, author))
     })?;

@@ -40,11 +40,17 @@ pub(crate) fn find(index: &Index, items: &Items, title: Option<&str>, kept: &[No
     };
     let in_scripts = || {
         let title = title.filter(|_| size < NEARLY_EMPTY)?;
-        let data = data::read(index.page, &["title", "headline"]);
+        let matches = |own: &str| title::similarity(own, title) >= 0.8;
+        let titled = embedded::Title {
+            keys: &["title", "headline", "rendered"],
+            parts: &["title", "headline"],
+            matches: &matches,
+        };
+        let data = data::read(index.page, &["title", "headline"], Some(&titled));
         let has_title = |object: &&Value| {
             let own =
                 ["title", "headline"].iter().find_map(|key| object[key].as_str().or(object[key]["rendered"].as_str()));
-            own.is_some_and(|own| title::similarity(own, title) >= 0.8)
+            own.is_some_and(matches)
         };
         let articles = data.iter().flat_map(embedded::objects).filter(has_title).take(20);
         articles

@@ -68,7 +68,7 @@ pub(crate) fn declared<'a>(items: &Items<'a>, is_thread: bool, is_product: bool)
 
 /// The posts in the data of the page's scripts that the page does not show, oldest first.
 pub(crate) fn in_scripts(index: &Index, page_title: &str) -> Vec<Fragment> {
-    let data = data::read(index.page, &DATE_KEYS[..9]);
+    let data = data::read(index.page, &DATE_KEYS[..9], None);
     // A post with another title belongs to another thread.
     let is_own = |object: &&Value| {
         object["title"].as_str().is_none_or(|own| own.is_empty() || title::similarity(own, page_title) >= 0.7)

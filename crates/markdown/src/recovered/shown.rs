@@ -1,6 +1,6 @@
 //! Tests whether a page already shows a text, allowing for small differences in markup and punctuation.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use crate::html::dom::{Dom, NodeId};
 use crate::text::{mix, words};
@@ -10,7 +10,8 @@ pub(super) struct Shown(HashSet<u64>);
 
 impl Shown {
     pub(super) fn new(dom: &Dom, texts: &[NodeId]) -> Shown {
-        let (mut hashes, mut previous) = (HashSet::default(), 0);
+        let (mut hashes, mut previous) =
+            (HashSet::with_capacity(texts.iter().map(|&text| dom.text(text).len() / 4).sum()), 0);
         for word in texts.iter().flat_map(|&text| words(dom.text(text))) {
             hashes.extend([word, pair(previous, word)]);
             previous = word;

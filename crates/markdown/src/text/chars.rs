@@ -87,25 +87,38 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(HASH_START, |hash, &byte| mix(hash, byte.into()))
 }
 
+/// A table that says of each byte whether it is one of `bytes`.
+pub(crate) const fn byte_set(mut bytes: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [byte, rest @ ..] = bytes {
+        (set[*byte as usize], bytes) = (true, rest);
+    }
+    set
+}
+
 /// The hash of each word in lower case. Chinese and Japanese count by the character.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = u64> {
-    let mut rest = text;
+    let mut at = 0;
     std::iter::from_fn(move || {
-        let lower = |c: char| if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) };
-        let mut chars = rest.chars();
-        let first = chars.find(|c| c.is_alphanumeric());
-        rest = chars.as_str();
-        let first = first?;
-        let mut hash = mix(HASH_START, lower(first).into());
-        if is_ideographic(first) {
-            return Some(hash);
+        let (mut hash, mut has_letters) = (HASH_START, false);
+        while let Some(&byte) = text.as_bytes().get(at) {
+            if byte.is_ascii_alphanumeric() {
+                // This bit makes a letter lower case, and every digit has it.
+                (hash, has_letters, at) = (mix(hash, u64::from(byte | 0x20)), true, at + 1);
+                continue;
+            }
+            let c = if byte.is_ascii() { ' ' } else { text[at..].chars().next()? };
+            let is_letter = c != ' ' && c.is_alphanumeric();
+            if has_letters && (!is_letter || is_ideographic(c)) {
+                break;
+            }
+            at += c.len_utf8();
+            if is_letter && is_ideographic(c) {
+                return Some(mix(hash, c.into()));
+            } else if is_letter {
+                (hash, has_letters) = (mix(hash, c.to_lowercase().next().unwrap_or(c).into()), true);
+            }
         }
-        for c in chars
-            .take_while(|&c| c.is_ascii_alphanumeric() || (!c.is_ascii() && !is_ideographic(c) && c.is_alphanumeric()))
-        {
-            hash = mix(hash, lower(c).into());
-            rest = &rest[c.len_utf8()..];
-        }
-        Some(hash)
+        has_letters.then_some(hash)
     })
 }

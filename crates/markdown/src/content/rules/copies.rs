@@ -3,7 +3,7 @@
 //! A text that an author repeats, such as a warning or "In stock", is not a copy. It is short, or it stands alone among
 //! different texts, or it comes from the same template as the first.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::page_kind::PageKind;
 use crate::content::block_tree::BlockTree;
@@ -21,7 +21,7 @@ pub(super) struct Copies(Vec<(usize, usize)>);
 
 impl Copies {
     pub(super) fn find(tree: &BlockTree, kind: PageKind) -> Copies {
-        let mut first = HashMap::default();
+        let mut first = HashMap::with_capacity(tree.blocks.len());
         let originals = tree
             .blocks
             .iter()
@@ -43,7 +43,12 @@ impl Copies {
             texts.map(|block| block.counts.size).sum::<u32>()
                 >= if may_be_intended { MIN_SIZE_IN_SAME_TEMPLATE } else { MIN_SIZE }
         };
-        Copies(repeated.chunk_by(|a, b| b.0 == a.0 + 1).filter(is_copy).flatten().copied().collect())
+        let is_marquee =
+            |block: usize| tree.regions(block).contains(Regions::NAMED_MARQUEE) && tree.records[block] == Record::None;
+        let is_marquee_copy =
+            |run: &[(usize, usize)]| run.iter().all(|&(block, original)| is_marquee(block) && is_marquee(original));
+        let runs = repeated.chunk_by(|a, b| b.0 == a.0 + 1);
+        Copies(runs.filter(|run| is_copy(run) || is_marquee_copy(run)).flatten().copied().collect())
     }
 
     /// Gives one block of each pair the probability of both. The model cannot tell which of the two is the content, so

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::page_kind::PageKind;
 use crate::content::block_tree::{BlockTree, MAX_CARD_BLOCKS};
 use crate::content::names::Regions;
@@ -9,38 +11,104 @@ use crate::content::records::Record;
 
 /// A group of cards needs only this share of the threshold, because the buttons on its cards lower its mean.
 const CARD_THRESHOLD_SHARE: f32 = 0.6;
-/// The largest group of cards with prices is a shop's grid if it has this many cards, and is kept unless the model is
-/// almost sure that it is a menu.
-const MIN_GRID_CARDS: usize = 8;
+/// The largest group of cards with prices is a shop's grid, and is kept unless the model is almost sure that it is a
+/// menu. A grid with fewer cards than this needs twice the probability.
+const FULL_GRID_CARDS: usize = 8;
 const MIN_GRID_PROBABILITY: f32 = 0.04;
+/// A full grid in the main landmark is always kept if it starts within this many blocks of the title.
+const MAX_BLOCKS_ABOVE_GRID: usize = 25;
 const MAX_FACT_SIZE: u32 = 30;
 const MIN_MAIN_LIST_ITEMS: usize = 8;
+/// The mean probability that cards need when the markup calls them recommendations.
+const MIN_RECOMMENDED_PROBABILITY: f32 = 0.5;
+/// The mean probability that cards need in an article's body.
+const MIN_PICKS_PROBABILITY: f32 = 0.35;
+/// The same for cards with prices between its paragraphs, as in a buying guide.
+const MIN_PRICED_PICKS_PROBABILITY: f32 = 0.1;
 
 /// Keeps or drops each group of cards whole, because a card that lacks one of its facts is misleading, and so is a
 /// listing that lacks some of its cards.
-pub(super) fn choose_cards(tree: &BlockTree, kind: PageKind, probabilities: &[f32], threshold: f32, kept: &mut [bool]) {
+pub(super) fn choose_cards(
+    tree: &BlockTree,
+    kind: PageKind,
+    [probabilities, unpenalised]: [&[f32]; 2],
+    threshold: f32,
+    kept: &mut [bool],
+) {
     let has_prices = |cards: &[Range<usize>]| {
         2 * cards.iter().filter(|&card| tree.counts(card.clone()).prices > 0).count() > cards.len()
     };
+    // A second main heading may stand under the grid, above a text for search engines.
+    let first_title = tree.levels.iter().position(|&level| level == Some(1)).into_iter().chain(tree.headline).min();
     let is_grid = |cards: &&Vec<Range<usize>>| {
-        cards.len() >= MIN_GRID_CARDS
-            && has_prices(cards)
-            && tree.headline.is_none_or(|headline| headline < cards[0].start)
+        has_prices(cards) && first_title.is_none_or(|title| title < cards[0].start) && !is_recommended(tree, cards)
     };
     let grid = tree.cards.iter().filter(is_grid).max_by_key(|cards| cards.len());
-    for cards in tree.cards.iter().filter(|cards| !cards.is_empty()) {
+    let groups = || tree.cards.iter().filter(|cards| !cards.is_empty());
+    let mean = |cards: &[Range<usize>], probabilities: &[f32]| {
         let blocks = || cards.iter().flat_map(Clone::clone);
         let size = |block: usize| tree.blocks[block].counts.size as f32;
-        let mean =
-            blocks().map(|block| probabilities[block] * size(block)).sum::<f32>() / blocks().map(size).sum::<f32>();
-        let is_content = match kind {
-            // These are other products, whose prices would be mistaken for the page's own.
-            PageKind::Product if has_prices(cards) => false,
-            PageKind::Other if grid == Some(cards) => mean >= MIN_GRID_PROBABILITY.min(threshold),
-            _ => mean >= threshold * CARD_THRESHOLD_SHARE,
+        blocks().map(|block| probabilities[block] * size(block)).sum::<f32>() / blocks().map(size).sum::<f32>()
+    };
+    let is_prose =
+        |&block: &usize| kept[block] && tree.records[block] == Record::None && tree.blocks[block].counts.prose > 0;
+    let (first_prose, last_prose) = ((0..kept.len()).find(is_prose), (0..kept.len()).rfind(is_prose));
+    let is_inside_text = |cards: &[Range<usize>]| {
+        first_prose
+            .zip(last_prose)
+            .is_some_and(|(first, last)| first < cards[0].start && cards[cards.len() - 1].end <= last)
+    };
+    let is_content = |cards: &Vec<Range<usize>>| match kind {
+        // These are other products, whose prices would be mistaken for the page's own.
+        PageKind::Product if has_prices(cards) => false,
+        _ if is_recommended(tree, cards) && mean(cards, probabilities) < MIN_RECOMMENDED_PROBABILITY => false,
+        PageKind::Other if grid == Some(cards) => {
+            let is_full = cards.len() >= FULL_GRID_CARDS;
+            let is_under_title = first_title.is_some_and(|title| cards[0].start - title <= MAX_BLOCKS_ABOVE_GRID);
+            let needed = MIN_GRID_PROBABILITY * if is_full { 1.0 } else { 2.0 };
+            (is_full && is_under_title && tree.regions(cards[0].start).contains(Regions::MAIN))
+                || mean(cards, probabilities) >= needed.min(threshold)
+        }
+        PageKind::Article
+            if has_prices(cards)
+                && is_inside_text(cards)
+                && mean(cards, unpenalised) >= MIN_PRICED_PICKS_PROBABILITY =>
+        {
+            true
+        }
+        // An article's own list of picks stands in its body.
+        PageKind::Article
+            if tree.regions(cards[0].start).contains(Regions::NAMED_BODY)
+                && mean(cards, unpenalised) >= MIN_PICKS_PROBABILITY =>
+        {
+            true
+        }
+        _ => mean(cards, probabilities) >= threshold * CARD_THRESHOLD_SHARE,
+    };
+    // The sections of a listing have cards of one template.
+    let template = |cards: &[Range<usize>]| tree.templates[cards[0].start];
+    let chosen: Vec<bool> = groups().map(is_content).collect();
+    let listed: HashSet<usize> =
+        groups().zip(&chosen).filter(|(_, chosen)| **chosen).map(|(cards, _)| template(cards)).collect();
+    for (cards, is_chosen) in groups().zip(chosen) {
+        let is_section = || {
+            kind == PageKind::Other
+                && listed.contains(&template(cards))
+                && !is_recommended(tree, cards)
+                && mean(cards, probabilities) >= MIN_GRID_PROBABILITY
         };
-        blocks().for_each(|block| kept[block] = is_content);
+        let is_kept = is_chosen || is_section();
+        cards.iter().for_each(|card| kept[card.clone()].fill(is_kept));
     }
+}
+
+/// Returns whether the markup calls most of the cards recommendations or adverts.
+fn is_recommended(tree: &BlockTree, cards: &[Range<usize>]) -> bool {
+    let is_marked = |block: usize| {
+        let below = tree.headline.map_or(0, |headline| tree.common_group(block, headline));
+        tree.regions_below(block, below).intersects(Regions::NAMED_RELATED | Regions::NAMED_SPONSORED)
+    };
+    2 * cards.iter().filter(|&card| card.clone().any(is_marked)).count() > cards.len()
 }
 
 /// Keeps the body of each post, and drops its author's profile and its buttons.
@@ -64,10 +132,13 @@ pub(super) fn keep_main_list(tree: &BlockTree, kept: &mut [bool]) {
         .ancestors(tree.parent_of[headline])
         .find(|&element| tree.parents[element].own_regions.contains(Regions::MAIN));
     let Some(main) = main else { return };
+    let recommended: Vec<bool> = tree.cards.iter().map(|cards| is_recommended(tree, cards)).collect();
     let is_item = |&block: &usize| {
-        (tree.regions(block).intersects(Regions::LIST | Regions::TABLE)
-            || matches!(tree.records[block], Record::Card(_)))
-            && !tree.regions_below(block, tree.common_group(block, headline)).intersects(elsewhere)
+        let is_listed = match tree.records[block] {
+            Record::Card(group) => !recommended[group],
+            _ => tree.regions(block).intersects(Regions::LIST | Regions::TABLE),
+        };
+        is_listed && !tree.regions_below(block, tree.common_group(block, headline)).intersects(elsewhere)
     };
     let items: Vec<usize> = (headline + 1..tree.parents[main].blocks.end).filter(is_item).collect();
     let size: u32 = items.iter().filter(|&&block| !kept[block]).map(|&block| tree.blocks[block].counts.size).sum();

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::content::block_tree::{BlockParent, BlockTree, MAX_CARD_BLOCKS};
 use crate::content::blocks::{Kind, visible_texts};
-use crate::content::names::Regions;
+use crate::content::names::{Regions, is_details_title};
 use crate::html::Page;
 use crate::metadata::Reading;
 
@@ -18,6 +18,7 @@ const VARIANT_REACH: usize = 40;
 const RECOMMENDATION_HEADINGS: &[&str] = &[
     "related", "similar", "recommended for", "we recommend", "also like", "also love", "also bought", "also viewed",
     "also need", "bought together", "recently viewed", "complete the", "pairs well", "sponsored", "more from",
+    "more like this",
     "ähnliche", "kauften auch", "könnte ihnen", "könnte dir", "similaires", "aimerez aussi", "relacionados", "similares",
     "también te", "похожие", "также покупают", "рекомендуем", "推荐", "推薦", "猜你喜欢", "看了又看", "相关商品", "関連商品",
     "おすすめ商品",
@@ -117,6 +118,30 @@ pub(super) fn keep_variants(tree: &BlockTree, kept: &mut [bool]) {
             && !tree.regions_below(first, tree.common_group(first, headline)).intersects(elsewhere)
         {
             element.blocks.clone().for_each(|block| kept[block] |= tree.blocks[block].counts.prose == 0);
+        }
+    }
+}
+
+/// Keeps each section that is titled as the product's description or specifications. Shops also put them in dialogs.
+pub(super) fn keep_details(page: &Page, tree: &BlockTree, probabilities: &[f32], kept: &mut [bool]) {
+    let Some(headline) = tree.headline else { return };
+    let section_ends = tree.section_ends();
+    let elsewhere =
+        Regions::NAV | Regions::FOOTER | Regions::NAMED_RELATED | Regions::NAMED_REVIEW | Regions::NAMED_FILTER;
+    for title in (headline + 1..kept.len()).filter(|&title| tree.blocks[title].counts.size < 40) {
+        let is_popup = tree.regions(title).intersects(Regions::DIALOG | Regions::NAMED_POPUP);
+        if tree.levels[title].is_none()
+            || !is_details_title(page.dom.text(tree.blocks[title].first_text))
+            || tree.regions_below(title, tree.common_group(title, headline)).intersects(elsewhere)
+        {
+            continue;
+        }
+        let is_section = |&group: &usize| tree.parents[group].blocks.end > title + 2;
+        let end = tree.groups(title).take(3).find(is_section).map_or(title, |group| tree.parents[group].blocks.end);
+        for index in title + 1..end.min(section_ends[title]) {
+            let block = &tree.blocks[index];
+            kept[index] |=
+                block.link_share() < 0.5 && block.in_controls == 0 && (is_popup || probabilities[index] >= 0.05);
         }
     }
 }

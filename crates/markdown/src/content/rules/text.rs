@@ -143,6 +143,18 @@ pub(super) fn keep_headings(tree: &BlockTree, kept: &mut [bool]) {
     }
 }
 
+/// Drops the heading of a table of contents that is left out.
+pub(super) fn drop_heading_of_dropped_contents(tree: &BlockTree, kept: &mut [bool]) {
+    for (heading, end) in tree.section_ends().into_iter().enumerate() {
+        if kept[heading] && tree.levels[heading].is_some() && Some(heading) != tree.headline && end > heading + 1 {
+            let is_dropped_link = |block: usize| {
+                !kept[block] && 2 * tree.blocks[block].counts.linked_in_page > tree.blocks[block].counts.size
+            };
+            kept[heading] = tree.blocks[heading].counts.linked > 0 || !(heading + 1..end).all(is_dropped_link);
+        }
+    }
+}
+
 /// Drops a copy of the title before the text. Banners, breadcrumbs and layouts for small screens often have one.
 pub(super) fn drop_second_title(tree: &BlockTree, kept: &mut [bool]) {
     let Some(headline) = tree.headline else { return };
@@ -220,6 +232,24 @@ pub(super) fn keep_sibling_paragraphs(tree: &BlockTree, probabilities: &[f32], k
     for block in paragraphs().filter(|&block| probabilities[block] >= MIN_FOR_SIBLING) {
         let (kept_size, size) = sizes[&key(block)];
         kept[block] |= 3 * kept_size >= 2 * size;
+    }
+}
+
+/// Keeps the remaining paragraphs of a text that is divided among several elements. They have the template of most of
+/// the kept prose. A line of links among them, such as a list of places, needs a higher probability.
+pub(super) fn keep_paragraphs_of_main_template(tree: &BlockTree, probabilities: &[f32], kept: &mut [bool]) {
+    // The kept prose and all prose of each template.
+    let mut prose = vec![(0, 0); kept.len()];
+    for (index, block) in tree.blocks.iter().enumerate() {
+        let sums = &mut prose[tree.templates[index]];
+        *sums = (sums.0 + if kept[index] { block.counts.prose } else { 0 }, sums.1 + block.counts.prose);
+    }
+    let total: u32 = prose.iter().map(|sums| sums.0).sum();
+    for (index, block) in tree.blocks.iter().enumerate() {
+        let (kept_prose, all_prose) = prose[tree.templates[index]];
+        kept[index] |= 3 * kept_prose > total
+            && 2 * kept_prose > all_prose
+            && probabilities[index] >= if block.counts.prose > 0 { 0.2 } else { 0.6 };
     }
 }
 

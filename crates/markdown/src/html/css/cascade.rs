@@ -4,6 +4,7 @@
 //! can bring up is kept.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use selectors::matching::{SelectorCaches, matches_selector};
@@ -11,9 +12,10 @@ use selectors::parser::{Component, Selector};
 
 use super::engine::{Candidate, Css, MAX_STEPS, Pseudo, matching_context};
 use super::media::Applies;
-use super::sheet::{PageClasses, Rule, StyleSheet};
+use super::sheet::{Rule, StyleSheet};
 use super::style::{Effects, Style};
-use crate::html::dom::{Dom, NodeId};
+use super::unused::PageClasses;
+use crate::html::dom::{ByClass, Dom, NodeId};
 
 /// Further rules for one key can only reveal, which keeps the cascade linear.
 const MAX_RULES_PER_KEY: usize = 128;
@@ -134,12 +136,29 @@ pub(crate) struct Cascade<'a> {
     /// The buckets of the current element, and whether each is for a class or an id.
     lists: Vec<(usize, bool)>,
     matched: Vec<Entry<'a>>,
+    /// The buckets of each class list outside shadow roots and frames, as a range of `class_buckets`.
+    of_classes: ByClass<Range<usize>>,
+    class_buckets: Vec<usize>,
 }
 
 impl<'a> Cascade<'a> {
     pub(crate) fn new(dom: &'a Dom) -> Cascade<'a> {
-        let (index, buckets, steps, caches, open, lists, matched) = Default::default();
-        Cascade { dom, index, buckets, scope: 0, count: 0, steps, caches, open, lists, matched }
+        let (index, buckets, steps, caches, open, lists, matched, class_buckets) = Default::default();
+        let of_classes = ByClass::new(dom);
+        Cascade {
+            dom,
+            index,
+            buckets,
+            scope: 0,
+            count: 0,
+            steps,
+            caches,
+            open,
+            lists,
+            matched,
+            of_classes,
+            class_buckets,
+        }
     }
 
     /// Adds a sheet that comes after those added so far.
@@ -224,9 +243,18 @@ impl<'a> Cascade<'a> {
         let mut lists = std::mem::take(&mut self.lists);
         lists.clear();
         let scope = dom.scope(node);
-        for key in dom.classes(node).map(Key::Class).chain(id.map(Key::Id)).chain([Key::Tag(dom.name(node)), Key::Any])
-        {
-            let Some(&index) = self.index.get(&(scope, key)) else { continue };
+        let bucket_of = |key: Key<'a>| self.index.get(&(scope, key)).copied();
+        let mut look_up_classes = || {
+            let start = self.class_buckets.len();
+            self.class_buckets.extend(dom.classes(node).map(Key::Class).filter_map(bucket_of));
+            start..self.class_buckets.len()
+        };
+        let of_classes = if scope == 0 { self.of_classes.get(dom, node, look_up_classes) } else { look_up_classes() };
+        let named = self.class_buckets[of_classes].iter().copied().chain(id.map(Key::Id).and_then(bucket_of));
+        lists.extend(named.map(|index| (index, true)));
+        lists
+            .extend([Key::Tag(dom.name(node)), Key::Any].into_iter().filter_map(bucket_of).map(|index| (index, false)));
+        for &(index, _) in &lists {
             let bucket = &self.buckets[index];
             revealed |= bucket.revealed;
             filter.insert(index as u8);
@@ -234,7 +262,6 @@ impl<'a> Cascade<'a> {
             for &(_, effects) in bucket.revealed_inside.iter().filter(|&&(bit, _)| filter.contains(bit)) {
                 revealed |= effects;
             }
-            lists.push((index, key.is_name()));
         }
         self.open.push((dom.end(node), filter));
 

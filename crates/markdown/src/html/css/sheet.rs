@@ -7,13 +7,13 @@ use cssparser::{
     RuleBodyItemParser, RuleBodyParser, StyleSheetParser, Token, match_ignore_ascii_case,
 };
 use encoding_rs::Encoding;
-use foldhash::HashSet;
 use selectors::parser::{self, Component, ParseRelative, Selector, SelectorList, SelectorParseErrorKind};
 use url::Url;
 
 use super::engine::{Css, Pseudo, State};
 use super::media::{self, Applies};
 use super::style::{Declarations, Effects, Style};
+use super::unused::{PageClasses, without_unused_rules};
 use super::values::Content;
 use crate::text::decode::encoding_of;
 use crate::text::{Source, is_private_use, mentions};
@@ -25,9 +25,6 @@ const MAX_COMPONENTS: usize = 64;
 const MAX_RULES: usize = 50_000;
 const MAX_LAYERS: usize = 64;
 const MAX_IMPORTS: usize = 16;
-
-/// The class names that occur in a page.
-pub(crate) type PageClasses<'a> = HashSet<&'a str>;
 
 #[derive(Debug)]
 pub(super) struct Rule {
@@ -57,7 +54,7 @@ impl StyleSheet {
             let label = bytes.strip_prefix(b"@charset \"")?.split(|&byte| byte == b'"').next()?;
             Encoding::for_label_no_replacement(label)
         };
-        StyleSheet::read(&encoding_of(bytes, source, declared).decode_with_bom_removal(bytes).0, source.url, None)
+        StyleSheet::read(&encoding_of(bytes, source, declared).decode_with_bom_removal(bytes).0, source.url)
     }
 
     /// The sheets that this one imports. They apply before its own rules.
@@ -72,28 +69,19 @@ impl StyleSheet {
         size_of::<StyleSheet>() + self.rules.iter().map(rule).chain(imports).sum::<usize>()
     }
 
-    /// Parses a `style` element. Most rules in one are for the site's other pages, so a rule whose subject needs a
-    /// class that is not in `classes` is skipped unread.
+    /// Parses a `style` element, without its rules for classes that are not in `classes`.
     pub(crate) fn embedded(css: &str, base: Option<&Url>, classes: &PageClasses) -> StyleSheet {
-        StyleSheet::read(css, base, Some(classes))
+        StyleSheet::read(&without_unused_rules(css, classes), base)
     }
 
-    fn read(css: &str, base: Option<&Url>, classes: Option<&PageClasses>) -> StyleSheet {
+    fn read(css: &str, base: Option<&Url>) -> StyleSheet {
         let mut sheet = StyleSheet::default();
-        let mut rest = css;
-        loop {
-            rest = classes.map_or(rest, |classes| skip_unused_rules(rest, classes));
-            let context =
-                Context { css: rest, base, classes, applies: Applies::Always, layer: u8::MAX, selectors: None };
-            let mut input = Parser::new(rest);
-            input.set_nested_block_limit(MAX_NESTING);
-            let mut rules =
-                RuleParser { sheet: &mut sheet, context, declarations: Default::default(), has_rules: true };
-            if StyleSheetParser::new(&mut input, &mut rules).next().is_none() {
-                return sheet;
-            }
-            rest = &rest[input.position().byte_index()..];
-        }
+        let context = Context { css, base, applies: Applies::Always, layer: u8::MAX, selectors: None };
+        let mut input = Parser::new(css);
+        input.set_nested_block_limit(MAX_NESTING);
+        let mut rules = RuleParser { sheet: &mut sheet, context, declarations: Default::default(), has_rules: true };
+        StyleSheetParser::new(&mut input, &mut rules).for_each(drop);
+        sheet
     }
 
     fn layer(&mut self, name: &str) -> u8 {
@@ -110,7 +98,6 @@ impl StyleSheet {
 struct Context<'a> {
     css: &'a str,
     base: Option<&'a Url>,
-    classes: Option<&'a PageClasses<'a>>,
     applies: Applies,
     layer: u8,
     selectors: Option<&'a Selectors<'a>>,
@@ -157,59 +144,15 @@ fn depends_on_state(selector: &Selector<Css>, is_negated: bool) -> bool {
             Component::Nth(nth) => is_negated || nth.an_plus_b.0 != 0,
             Component::Class(name) if is_negated => mentions(&name.0, STATES),
             // A script removes these classes as soon as it runs.
-            Component::Class(name) => matches!(name.0.as_str(), "no-js" | "nojs" | "no_js" | "preload" | "is-loading"),
+            Component::Class(name) => {
+                matches!(name.0.as_str(), "no-js" | "nojs" | "no_js" | "preload" | "is-loading" | "ssr")
+            }
             Component::AttributeInNoNamespace { local_name, .. }
             | Component::AttributeInNoNamespaceExists { local_name, .. } => mentions(&local_name.0, STATES),
             Component::Negation(list) => any(list, true),
             Component::Is(list) | Component::Where(list) => any(list, is_negated),
             _ => false,
         })
-}
-
-/// Skips the leading rules that have only plain selectors, for classes that the page does not use. Tokenizing them
-/// costs several percent of a whole conversion. Anything with a string, an escape or a comment is left to `cssparser`.
-fn skip_unused_rules<'a>(mut css: &'a str, classes: &PageClasses) -> &'a str {
-    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
-    let is_unused = |selector: &str| {
-        let subject = selector.trim_ascii_end().rsplit([' ', '\n', '\t', '\r', '>', '+', '~']).next().unwrap_or("");
-        let class = subject.split_once('.').map(|(_, rest)| &rest[..rest.bytes().take_while(is_name).count()]);
-        class.is_some_and(|class| !classes.contains(class))
-    };
-    loop {
-        let is_plain = |byte: &u8| is_name(byte) || byte.is_ascii_whitespace() || b".#,:>+~*".contains(byte);
-        let (selectors, rest) = css.split_at(css.bytes().take_while(is_plain).count());
-        let Some(rest) = rest.strip_prefix('{') else { return css };
-        let Some(end) = memchr::memchr(b'}', rest.as_bytes()) else { return css };
-        let block = &rest.as_bytes()[..end];
-        let is_simple = memchr::memchr3(b'"', b'\'', b'\\', block).is_none()
-            && memchr::memchr3(b'{', b'*', b'[', block).is_none()
-            && memchr::memrchr(b'(', block) <= memchr::memrchr(b')', block);
-        if !is_simple || !selectors.split(',').all(is_unused) {
-            return css;
-        }
-        css = &rest[end + 1..];
-    }
-}
-
-/// Consumes a list of selectors, and returns whether the subject of any may be in the page.
-fn may_have_subject(input: &mut Parser, classes: Option<&PageClasses>) -> bool {
-    // Whether the first class of the latest compound selector is in the page, if the compound has a class.
-    let mut is_present = None;
-    let (mut found, mut after_dot, mut after_space) = (false, false, false);
-    while let Ok(token) = input.next_including_whitespace() {
-        match token {
-            Token::WhiteSpace(_) => {}
-            Token::Comma => found |= is_present.take() != Some(false),
-            Token::Ident(class) if after_dot && !found => {
-                is_present = is_present.or_else(|| Some(classes?.contains(&**class)));
-            }
-            Token::Delim('>' | '+' | '~') => is_present = None,
-            _ if after_space => is_present = None,
-            _ => {}
-        }
-        (after_dot, after_space) = (matches!(token, Token::Delim('.')), matches!(token, Token::WhiteSpace(_)));
-    }
-    found || is_present != Some(false)
 }
 
 /// Reads the contents of a sheet or of one block.
@@ -250,29 +193,22 @@ fn read_block(sheet: &mut StyleSheet, context: Context, has_rules: bool, input: 
 }
 
 impl<'i> QualifiedRuleParser<'i> for RuleParser<'_, 'i> {
-    /// The selectors' text, and whether their subject may be in the page.
-    type Prelude = (&'i str, bool);
+    /// The selectors' text.
+    type Prelude = &'i str;
     type QualifiedRule = ();
     type Error = ();
 
     fn parse_prelude(&mut self, input: &mut Parser<'i>) -> Result<Self::Prelude, ParseError<()>> {
         let start = input.position();
-        let is_wanted = may_have_subject(input, self.context.classes);
-        Ok((input.slice_from(start), is_wanted))
+        while input.next().is_ok() {}
+        Ok(input.slice_from(start))
     }
 
-    fn parse_block(
-        &mut self,
-        (text, is_wanted): Self::Prelude,
-        _: &ParserState,
-        input: &mut Parser<'i>,
-    ) -> Result<(), ParseError<()>> {
+    fn parse_block(&mut self, text: &'i str, _: &ParserState, input: &mut Parser<'i>) -> Result<(), ParseError<()>> {
         let rest = &self.context.css.as_bytes()[input.position().byte_index()..];
         let has_rules = memchr::memchr2(b'{', b'}', rest).is_some_and(|brace| rest[brace] == b'{');
-        if is_wanted || has_rules {
-            let selectors = Selectors { text, outer: self.context.selectors, parsed: OnceCell::new() };
-            read_block(self.sheet, Context { selectors: Some(&selectors), ..self.context }, has_rules, input);
-        }
+        let selectors = Selectors { text, outer: self.context.selectors, parsed: OnceCell::new() };
+        read_block(self.sheet, Context { selectors: Some(&selectors), ..self.context }, has_rules, input);
         Ok(())
     }
 }

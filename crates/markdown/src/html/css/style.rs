@@ -110,7 +110,8 @@ impl<'i> Declarations<'i> {
 
     pub(super) fn add(&mut self, name: &str, input: &mut Parser<'i>) -> Result<(), ParseError<()>> {
         // Custom properties and borders are half of all declarations, and their values can be long.
-        if ["--", "border", "grid", "box-"].iter().any(|prefix| name.starts_with(prefix)) {
+        if name.starts_with("--") || name.starts_with("border") || name.starts_with("grid") || name.starts_with("box-")
+        {
             return Err(ParseError::unexpected_token());
         }
         let important = values::read(input, &mut self.tokens)?;

@@ -54,6 +54,12 @@ fn numeric(text: &str, out: &mut String) -> Option<usize> {
 fn named(text: &str, context: Context, out: &mut String) -> Option<usize> {
     const LONGEST: usize = 32;
     const LONGEST_WITHOUT_SEMICOLON: usize = 6;
+    for (name, character) in [("amp;", '&'), ("quot;", '"'), ("nbsp;", '\u{A0}'), ("lt;", '<'), ("gt;", '>')] {
+        if text.starts_with(name) {
+            out.push(character);
+            return Some(name.len());
+        }
+    }
     let letters = text.bytes().take(LONGEST).take_while(u8::is_ascii_alphanumeric).count();
     let closed = text[letters..].starts_with(';').then_some(letters + 1);
     let open = (2..=letters.min(LONGEST_WITHOUT_SEMICOLON))

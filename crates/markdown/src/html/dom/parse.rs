@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use html5ever::tendril::StrTendril;
 use html5ever::tokenizer::states::RawKind;
 use html5ever::tokenizer::{self as html5, Doctype, TagKind, TokenSink, TokenSinkResult};
@@ -14,10 +14,11 @@ use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{LocalName, local_name};
 
 use super::entities::{self, Context};
+use super::nested::{Content, Nested, Open};
 use super::sink::{Handle, Linked, Pending, Sink, Tree, attribute_marker};
 use super::tag::Tag;
 use super::tokenizer::{Token, Tokenizer};
-use super::tree::{Attribute, Dom, Node, Span, name_bit};
+use super::tree::{Attribute, ClassList, Dom, Node, Span, name_bit};
 use super::{compose, emails};
 use crate::document::Error;
 
@@ -61,17 +62,23 @@ fn build(html: &str, syntax: Syntax, frame_depth: usize, work: &mut u64) -> Resu
     let mut tree = Tree::default();
     tree.nodes.reserve((html.len() / 48).min(MAX_NODES));
     tree.strings.text.reserve(html.len() + html.len() / 2);
-    tree.strings.push(html);
+    tree.source_bytes = tree.strings.push(html).end;
     tree.create(Tag::Root, local_name!(""), Span::default());
     let sink = Sink { tree: tree.into(), work: (*work).into(), ..Sink::default() };
     let mut parser = Parser {
         html,
         syntax,
         builder: TreeBuilder::new(sink, TreeBuilderOpts::default()),
-        names: HashMap::default(),
+        names: HashMap::with_capacity(64),
+        short_names: std::array::from_fn(|_| (0, local_name!(""), Tag::Other)),
         formatting: HashMap::default(),
         too_deep: None,
         closed_early: HashMap::default(),
+        nested: Nested::default(),
+        has_nested_text: false,
+        latest_tag: None,
+        after_space: false,
+        open_code: 0,
         in_noscript: false,
         iframes: Vec::new(),
     };
@@ -113,12 +120,23 @@ struct Parser<'a> {
     syntax: Syntax,
     builder: TreeBuilder<Handle, Sink>,
     names: HashMap<&'a str, (LocalName, Tag)>,
+    /// The latest of those names in each slot. A name of up to seven bytes is its own key.
+    short_names: [(u64, LocalName, Tag); 64],
     /// Equal attributes must get equal markers: the tree builder reopens at most three identical elements.
     formatting: HashMap<&'a str, Span>,
     /// The open element at `FLAT_DEPTH`, to be closed before the next one opens.
     too_deep: Option<LocalName>,
     /// How many end tags of each name were sent ahead of time.
     closed_early: HashMap<LocalName, usize>,
+    nested: Nested,
+    /// Whether the body has text that the tree builder has not seen.
+    has_nested_text: bool,
+    /// The latest tag, unless text has followed it.
+    latest_tag: Option<(TagKind, Tag)>,
+    /// Whether the latest text ended with white space.
+    after_space: bool,
+    /// How many `pre` and `code` elements have no end tag yet.
+    open_code: usize,
     in_noscript: bool,
     iframes: Vec<u32>,
 }
@@ -127,7 +145,11 @@ impl<'a> Parser<'a> {
     fn run(&mut self, mut tokenizer: Tokenizer<'a>) -> Result<(), Error> {
         while let Some(token) = tokenizer.next_token() {
             match token {
-                Token::Text(text) => self.text(&entities::decode(text, Context::Text)),
+                Token::Text(text) if self.is_indentation(text, &tokenizer) => {}
+                Token::Text(text) => {
+                    (self.after_space, self.latest_tag) = (text.ends_with([' ', '\n', '\t']), None);
+                    self.source_text(text);
+                }
                 Token::Start { name, self_closing } => self.start(name, self_closing, &mut tokenizer)?,
                 Token::End(name) => self.end(name),
                 // React marks the bounds of a placeholder with these. No other comment matters.
@@ -135,11 +157,14 @@ impl<'a> Parser<'a> {
                 Token::Comment(_) => {}
                 Token::Doctype(text) => _ = self.feed(html5::DoctypeToken(doctype(text))),
             }
-            while (self.syntax == Syntax::Xhtml
-                || self.builder.adjusted_current_node_present_but_not_in_html_namespace())
-                && let Some(text) = tokenizer.cdata()
-            {
-                self.text(text);
+            while tokenizer.is_at_cdata() {
+                self.leave_nested();
+                if self.syntax == Syntax::Html
+                    && !self.builder.adjusted_current_node_present_but_not_in_html_namespace()
+                {
+                    break;
+                }
+                self.text(tokenizer.cdata());
             }
             check_size(&self.builder.sink.tree.borrow())?;
             if self.builder.sink.work.get() > MAX_WORK {
@@ -149,19 +174,95 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn feed(&self, token: html5::Token) -> TokenSinkResult<Handle> {
+    /// Whether a text is white space between the tags of blocks, after other white space. It changes nothing, and would
+    /// be a quarter of an indented page's nodes. An element that has only white space keeps it: it may be a line of code.
+    fn is_indentation(&mut self, text: &str, tokenizer: &Tokenizer<'a>) -> bool {
+        let is_block = |tag: Tag| tag.is_block() || matches!(tag, Tag::Meta | Tag::Link | Tag::Script | Tag::Style);
+        let Some((kind, _)) = self.latest_tag.filter(|&(_, tag)| is_block(tag)) else { return false };
+        self.after_space
+            && self.open_code == 0
+            && text.trim_ascii_start().is_empty()
+            && tokenizer
+                .peek_tag()
+                .is_some_and(|(name, is_end)| !(is_end && kind == TagKind::StartTag) && is_block(self.name(name).1))
+    }
+
+    fn note_tag(&mut self, kind: TagKind, tag: Tag) {
+        self.latest_tag = Some((kind, tag));
+        if tag.is_preformatted() || tag == Tag::Code {
+            self.open_code = self.open_code.saturating_add_signed(if kind == TagKind::StartTag { 1 } else { -1 });
+        }
+    }
+
+    fn feed(&mut self, token: html5::Token) -> TokenSinkResult<Handle> {
+        self.leave_nested();
         self.builder.process_token(token, 1)
     }
 
-    fn text(&self, text: &str) {
+    /// Tells the tree builder of the elements that were opened without it.
+    fn leave_nested(&mut self) {
+        let sink = &self.builder.sink;
+        for Open { id, tag, name, .. } in self.nested.leave() {
+            let attributes = sink.tree.borrow().node(id).data;
+            sink.pending.replace(Some(Pending { name: name.clone(), tag, attributes, existing: Some(id) }));
+            _ = self.builder.process_token(tag_token(TagKind::StartTag, name, false, marker(tag, attributes)), 1);
+            sink.pending.take();
+        }
+    }
+
+    /// Adds a text that is a part of the source.
+    fn source_text(&mut self, written: &'a str) {
+        let text = entities::decode(written, Context::Text);
+        let Some(parent) = self.nested.innermost().filter(|_| !text.is_empty()) else { return self.text(&text) };
+        let start = written.as_ptr().addr() - self.html.as_ptr().addr();
+        let in_source = matches!(text, Cow::Borrowed(_)).then(|| (start..start + written.len()).into());
+        self.builder.sink.tree.get_mut().place_text(&text, in_source, parent, 0);
+        self.has_nested_text = self.has_nested_text || !text.trim_ascii_start().is_empty();
+    }
+
+    fn text(&mut self, text: &str) {
         _ = self.feed(html5::CharacterTokens(StrTendril::from_slice(text)));
     }
 
-    fn close(&self, name: LocalName) {
+    fn close(&mut self, name: LocalName) {
         _ = self.feed(tag_token(TagKind::EndTag, name, false, Vec::new()));
     }
 
+    /// Appends an element without the tree builder, and returns whether that was possible.
+    fn start_nested(&mut self, name: &LocalName, tag: Tag, self_closing: bool, tokenizer: &mut Tokenizer<'a>) -> bool {
+        let Some((parent, content)) = self.nested.innermost().zip(self.nested.content_of(tag, name, self_closing))
+        else {
+            return false;
+        };
+        if self.builder.sink.tree.get_mut().node(parent).depth + 1 >= FLAT_DEPTH {
+            return false;
+        }
+        let attributes = self.attributes(tag, tokenizer);
+        let tree = self.builder.sink.tree.get_mut();
+        let element = tree.create(tag, name.clone(), attributes);
+        tree.insert(element, parent, 0);
+        match content {
+            Content::Children => self.nested.push(element, tag, name.clone()),
+            Content::Empty => {}
+            Content::RawText => tree.append_raw_text(tokenizer.raw_text(name).into(), element),
+        }
+        true
+    }
+
     fn name(&mut self, written: &'a str) -> (LocalName, Tag) {
+        if written.len() > 7 {
+            return self.look_up_name(written);
+        }
+        let key = written.bytes().fold(1, |key, byte| key << 8 | u64::from(byte));
+        let slot = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as usize;
+        if self.short_names[slot].0 != key {
+            let (name, tag) = self.look_up_name(written);
+            self.short_names[slot] = (key, name, tag);
+        }
+        (self.short_names[slot].1.clone(), self.short_names[slot].2)
+    }
+
+    fn look_up_name(&mut self, written: &'a str) -> (LocalName, Tag) {
         if let Some(known) = self.names.get(written) {
             return known.clone();
         }
@@ -176,7 +277,11 @@ impl<'a> Parser<'a> {
     }
 
     fn end(&mut self, name: &'a str) {
-        let (name, _) = self.name(name);
+        let (name, tag) = self.name(name);
+        self.note_tag(TagKind::EndTag, tag);
+        if self.nested.close(&name) {
+            return;
+        }
         if self.too_deep.take_if(|open| *open == name).is_none()
             && let Some(count @ 1..) = self.closed_early.get_mut(&name)
         {
@@ -188,6 +293,14 @@ impl<'a> Parser<'a> {
 
     fn start(&mut self, written: &'a str, self_closing: bool, tokenizer: &mut Tokenizer<'a>) -> Result<(), Error> {
         let (mut name, tag) = self.name(written);
+        self.note_tag(TagKind::StartTag, tag);
+        // A frameset replaces the body unless that has text.
+        if self.start_nested(&name, tag, self_closing, tokenizer)
+            || (self.has_nested_text && name == local_name!("frameset"))
+        {
+            return Ok(());
+        }
+        self.leave_nested();
         if tag == Tag::Noscript {
             if self.in_noscript || self_closing {
                 return Ok(());
@@ -200,12 +313,11 @@ impl<'a> Parser<'a> {
             self.close(open);
         }
         let attributes = self.attributes(tag, tokenizer);
-        let marked = tag.is_formatting() && attributes.start != attributes.end;
-        let marker = if marked { vec![attribute_marker(attributes)] } else { Vec::new() };
-        let sink = &self.builder.sink;
-        sink.pending.replace(Some(Pending { name: name.clone(), tag, attributes }));
+        self.builder.sink.pending.replace(Some(Pending { name: name.clone(), tag, attributes, existing: None }));
         let is_empty = self_closing && self.syntax == Syntax::Xhtml;
-        let result = self.feed(tag_token(TagKind::StartTag, name.clone(), self_closing && !is_empty, marker));
+        let result =
+            self.feed(tag_token(TagKind::StartTag, name.clone(), self_closing && !is_empty, marker(tag, attributes)));
+        let sink = &self.builder.sink;
         sink.pending.take();
         let element = sink.created.take();
         let depth = sink.tree.borrow().node(element).depth;
@@ -223,10 +335,7 @@ impl<'a> Parser<'a> {
                 self.close(name);
             }
             TokenSinkResult::RawData(_) => {
-                let mut tree = sink.tree.borrow_mut();
-                let text = tree.create(Tag::Text, local_name!(""), tokenizer.raw_text(&name).into());
-                tree.insert(text, element, 0);
-                drop(tree);
+                sink.tree.borrow_mut().append_raw_text(tokenizer.raw_text(&name).into(), element);
                 self.close(name);
             }
             TokenSinkResult::Plaintext => self.text(&self.html[tokenizer.rest()]),
@@ -238,6 +347,9 @@ impl<'a> Parser<'a> {
             }
             // `</br>` would be read as another `<br>`.
             _ if depth >= FLAT_DEPTH && tag != Tag::Br => self.too_deep = Some(name),
+            _ if element != 0 && self.syntax == Syntax::Html && self.closed_early.is_empty() => {
+                self.nested.enter(&self.builder, element, tag, name);
+            }
             _ => {}
         }
         Ok(())
@@ -257,9 +369,8 @@ impl<'a> Parser<'a> {
         let is_plain = memchr::memchr3(b'&', b'\r', 0, written.as_bytes()).is_none();
         for (name, value) in &tokenizer.attributes {
             let mut attribute = Attribute { name: name.clone().into(), value: value.clone().into() };
-            let name = &self.html[name.clone()];
-            if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-                attribute.name = strings.push(&name.to_ascii_lowercase());
+            if self.html.as_bytes()[name.clone()].iter().any(u8::is_ascii_uppercase) {
+                attribute.name = strings.push(&self.html[name.clone()].to_ascii_lowercase());
             }
             if !is_plain && let Cow::Owned(decoded) = entities::decode(&self.html[value.clone()], Context::Attribute) {
                 attribute.value = strings.push(&decoded);
@@ -274,6 +385,14 @@ impl<'a> Parser<'a> {
     }
 }
 
+fn marker(tag: Tag, attributes: Span) -> Vec<html5ever::Attribute> {
+    if tag.is_formatting() && attributes.start != attributes.end {
+        vec![attribute_marker(attributes)]
+    } else {
+        Vec::new()
+    }
+}
+
 fn tag_token(kind: TagKind, name: LocalName, self_closing: bool, attrs: Vec<html5ever::Attribute>) -> html5::Token {
     html5::TagToken(html5::Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false })
 }
@@ -285,42 +404,52 @@ fn doctype(text: &str) -> Doctype {
     Doctype { name, public_id: quoted.next(), system_id: quoted.next(), force_quirks: false }
 }
 
-fn flatten(mut tree: Tree) -> Result<Dom, Error> {
-    let mut nodes: Vec<Node> = Vec::with_capacity(tree.nodes.len());
-    let mut attribute_bits = Vec::with_capacity(tree.nodes.len());
+fn flatten(tree: Tree) -> Result<Dom, Error> {
+    let Tree { nodes: mut linked, strings, .. } = tree;
+    let mut nodes: Vec<Node> = Vec::with_capacity(linked.len());
+    let (mut tags, mut attribute_bits) = (Vec::with_capacity(linked.len()), Vec::with_capacity(linked.len()));
+    let mut class_lists = vec![ClassList::default()];
+    let mut class_numbers: HashMap<&str, u32> = HashMap::with_capacity(linked.len() / 8);
     let mut open: Vec<(u32, u32)> = Vec::new();
     let (mut current, mut previous, mut attribute_bytes) = (0, 0, 0);
     loop {
-        let name = std::mem::take(&mut tree.node_mut(current).name);
-        let linked = tree.node(current);
-        let (tag, data) = (linked.tag, linked.data);
-        let class = if tag.is_element() { tree.strings.find(data, "class") } else { None }.unwrap_or_default();
-        let class_bytes = tree.strings.get(class).floor_char_boundary(MAX_CLASS_BYTES);
-        let class = Span { end: class.start + class_bytes as u32, ..class };
-        if tag.is_formatting() {
+        let name = std::mem::take(&mut linked[current as usize].name);
+        let Linked { tag, data, scope, first, .. } = linked[current as usize];
+        let (mut bits, mut class) = (0, None);
+        for attribute in &strings.attributes[if tag.is_element() { data.range() } else { 0..0 }] {
+            let name = &strings.text.as_bytes()[attribute.name.range()];
+            bits |= name_bit(name);
+            class = class.or((name == b"class").then_some(attribute.value));
             // Reopened elements share their attributes, and every later pass reads them once for each.
-            let attributes = tree.strings.attributes[data.range()].iter();
-            attribute_bytes += attributes.map(|attribute| 8 + attribute.value.range().len()).sum::<usize>();
+            attribute_bytes += if tag.is_formatting() { 8 + attribute.value.range().len() } else { 0 };
         }
-        let names = tree.strings.attributes[if tag.is_element() { data.range() } else { 0..0 }].iter();
-        let text = tree.strings.text.as_bytes();
-        attribute_bits.push(names.fold(0, |bits, attribute| bits | name_bit(&text[attribute.name.range()])));
+        let class = class.map_or(0, |span| {
+            let text = strings.get(span);
+            let text = &text[..text.floor_char_boundary(MAX_CLASS_BYTES)];
+            *class_numbers.entry(text).or_insert_with(|| {
+                let bits = text.split_ascii_whitespace().fold(0, |bits, class| bits | name_bit(class.as_bytes()));
+                class_lists.push(ClassList { text: Span { end: span.start + text.len() as u32, ..span }, bits });
+                class_lists.len() as u32 - 1
+            })
+        });
         let parent = open.last().map_or(0, |&(_, id)| id);
         open.push((current, nodes.len() as u32));
-        nodes.push(Node { tag, scope: linked.scope, name, parent, previous, end: 0, data, class });
+        nodes.push(Node { scope, name, parent, previous, end: 0, data, class });
+        tags.push(tag);
+        attribute_bits.push(bits);
         if open.len() > MAX_DEPTH {
             return Err(too_large("nests elements over 1,024 deep"));
         }
-        if attribute_bytes > 2 * tree.strings.text.len() + (8 << 20) {
+        if attribute_bytes > 2 * strings.text.len() + (8 << 20) {
             return Err(too_large("reopens too many unclosed elements"));
         }
-        (current, previous) = (linked.first, 0);
+        (current, previous) = (first, 0);
         while current == 0 {
             let Some((finished, id)) = open.pop() else {
-                return Ok(Dom { nodes, attribute_bits, strings: tree.strings, replaced: Vec::new() });
+                return Ok(Dom { nodes, tags, class_lists, attribute_bits, strings, replaced: Vec::new() });
             };
             nodes[id as usize].end = nodes.len() as u32;
-            (current, previous) = (tree.node(finished).next, id);
+            (current, previous) = (linked[finished as usize].next, id);
         }
     }
 }

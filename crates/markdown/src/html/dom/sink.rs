@@ -32,6 +32,8 @@ pub(super) struct Linked {
 pub(super) struct Tree {
     pub(super) nodes: Vec<Linked>,
     pub(super) strings: Strings,
+    /// The length of the source, with which `strings` starts.
+    pub(super) source_bytes: u32,
     /// How many shadow roots and frames the tree has.
     pub(super) scopes: u16,
 }
@@ -139,26 +141,40 @@ impl Tree {
     }
 
     fn place(&mut self, child: NodeOrText<Handle>, parent: u32, next: u32) {
-        let id = match child {
-            NodeOrText::AppendNode(handle) => handle.id,
-            NodeOrText::AppendText(text) => {
-                let span = self.strings.push(&text);
-                let previous = self.node_mut(self.before(parent, next));
-                if previous.tag == Tag::Text && previous.data.end == span.start {
-                    previous.data.end = span.end;
-                    return;
-                }
-                self.create(Tag::Text, local_name!(""), span)
+        match child {
+            NodeOrText::AppendNode(handle) => self.insert(handle.id, parent, next),
+            NodeOrText::AppendText(text) => self.place_text(&text, None, parent, next),
+        }
+    }
+
+    /// Gives an element its content, which is a span of the source that has no markup.
+    pub(super) fn append_raw_text(&mut self, text: Span, element: u32) {
+        let id = self.create(Tag::Text, local_name!(""), text);
+        self.insert(id, element, 0);
+    }
+
+    /// Inserts text, or extends the text before that place. `in_source` is its span, if the source has it as it is.
+    pub(super) fn place_text(&mut self, text: &str, in_source: Option<Span>, parent: u32, next: u32) {
+        let previous = self.before(parent, next);
+        let Linked { tag, data, .. } = *self.node(previous);
+        if tag == Tag::Text && (data.end <= self.source_bytes || data.end as usize == self.strings.text.len()) {
+            if data.end <= self.source_bytes {
+                self.node_mut(previous).data.start = self.strings.text.len() as u32;
+                self.strings.text.extend_from_within(data.range());
             }
-        };
-        self.insert(id, parent, next);
+            self.node_mut(previous).data.end = self.strings.push(text).end;
+        } else {
+            let span = in_source.unwrap_or_else(|| self.strings.push(text));
+            let id = self.create(Tag::Text, local_name!(""), span);
+            self.insert(id, parent, next);
+        }
     }
 }
 
 /// A handle carries its own name, because the tree builder asks for names far more often than for anything else.
 #[derive(Clone, Debug)]
 pub(super) struct Handle {
-    id: u32,
+    pub(super) id: u32,
     namespace: Namespace,
     name: LocalName,
 }
@@ -178,6 +194,8 @@ pub(super) struct Pending {
     pub(super) name: LocalName,
     pub(super) tag: Tag,
     pub(super) attributes: Span,
+    /// The element, if it is already in the tree.
+    pub(super) existing: Option<u32>,
 }
 
 #[derive(Default)]
@@ -235,6 +253,9 @@ impl TreeSink for Sink {
         let is_pending = |pending: &Pending| pending.name == name || pending.name.eq_ignore_ascii_case(&name);
         let pending = self.pending.borrow();
         let pending = pending.as_ref().filter(|pending| is_pending(pending));
+        if let Some(id) = pending.and_then(|pending| pending.existing) {
+            return Handle { id, namespace, name };
+        }
         let tag = pending.map_or_else(|| Tag::from_name(&name), |pending| pending.tag);
         let attributes = match (marker.first(), pending) {
             (Some(marker), _) => marked_attributes(marker),

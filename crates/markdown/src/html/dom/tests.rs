@@ -1,4 +1,4 @@
-//! Compares our tokenizer with html5ever's on seeded random markup.
+//! Compares our tokenizer, and our handling of well-nested markup, with html5ever's on seeded random markup.
 
 use std::cell::RefCell;
 use std::fmt::Write;
@@ -8,6 +8,7 @@ use html5ever::tokenizer::{self as html5, BufferQueue, TagKind, TokenSink, Token
 
 use super::entities::{Context, decode};
 use super::tokenizer::{Token, Tokenizer};
+use super::{Dom, Syntax, Tag};
 
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
@@ -77,15 +78,46 @@ fn ours(html: &str) -> String {
     out
 }
 
+/// Returns 20,000 texts of up to `max_length` of the fragments.
+fn random_texts(fragments: &[&str], max_length: usize) -> impl Iterator<Item = String> {
+    let mut state = 1_u64;
+    let mut pick = move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        fragments[(state >> 33) as usize % fragments.len()]
+    };
+    (0..20_000).map(move |round| (0..=round % max_length).map(|_| pick()).collect())
+}
+
 #[test]
 fn tokens_match_html5ever() {
-    let mut state = 1_u64;
-    let mut pick = || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        FRAGMENTS[(state >> 33) as usize % FRAGMENTS.len()]
-    };
-    for round in 0..20_000 {
-        let html: String = (0..=round % 16).map(|_| pick()).collect();
+    for html in random_texts(FRAGMENTS, 16) {
         assert_eq!(ours(&html), theirs(&html), "{html:?}");
+    }
+}
+
+#[test]
+fn trees_match_those_of_html5evers_tree_builder() {
+    #[rustfmt::skip]
+    const TAGS: &[&str] = &[
+        "<div>", "<div>", "<div id=a>", "</div>", "<p>", "</p>", "<ul>", "</ul>", "<li>", "</li>", "<dl>", "<dd>", "<dt>", "<h1>", "<h2>",
+        "</h1>", "<section>", "</section>", "<a href=b>", "</a>", "<b>", "<b id=c>", "</b>", "<i>", "</i>", "<span>", "</span>", "<x-y>",
+        "</x-y>", "<button>", "</button>", "<img>", "<br>", "<input>", "<hr>", "<svg>", "<svg/>", "</svg>", "<g>", "<svg><path/></svg>", "</g>",
+        "<table>", "<td>", "</table>", "<select>", "<option>", "<form>", "</form>", "<pre>", "<template>", "</template>", "<noscript>",
+        "</noscript>", "<script>d</script>", "</body>", "<!--e-->", "f", "g ", "&amp;", "\n",
+    ];
+    // The tree builder handles every tag of an XHTML page, which differs only in its self-closing tags and CDATA.
+    let outline = |html: &str, syntax| {
+        let (dom, mut out) = (Dom::parse(html, syntax).unwrap(), String::new());
+        for node in 1..dom.len() {
+            let depth = dom.ancestors(node).count();
+            match dom.tag(node) {
+                Tag::Text => dom.text(node).chars().for_each(|c| _ = write!(out, "{depth}{c:?}")),
+                _ => _ = write!(out, "{depth}<{} {:?}>", dom.name(node), dom.attrs(node).collect::<Vec<_>>()),
+            }
+        }
+        out
+    };
+    for html in random_texts(TAGS, 24).map(|html| format!("<div>{html}")) {
+        assert_eq!(outline(&html, Syntax::Html), outline(&html, Syntax::Xhtml), "{html:?}");
     }
 }

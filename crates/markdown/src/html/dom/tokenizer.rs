@@ -10,6 +10,8 @@ use memchr::{memchr, memchr2};
 /// Further attributes of one tag are ignored.
 pub(super) const MAX_ATTRIBUTES: usize = 256;
 
+const CDATA: &str = "<![CDATA[";
+
 pub(crate) enum Token<'a> {
     Text(&'a str),
     /// Its attributes are in [`Tokenizer::attributes`].
@@ -30,7 +32,7 @@ pub(crate) struct Tokenizer<'a> {
 }
 
 fn ends_name(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || byte == b'/' || byte == b'>'
+    byte <= b'>' && (byte.is_ascii_whitespace() || byte == b'/' || byte == b'>')
 }
 
 impl<'a> Tokenizer<'a> {
@@ -63,12 +65,26 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
-    /// A CDATA section at the cursor. Only SVG, MathML and XHTML have them.
-    pub(super) fn cdata(&mut self) -> Option<&'a str> {
-        let rest = self.html[self.at..].strip_prefix("<![CDATA[")?;
+    /// The name of the tag at the cursor, and whether it is an end tag.
+    pub(super) fn peek_tag(&self) -> Option<(&'a str, bool)> {
+        let (start, is_end) = match self.html.as_bytes()[self.at..] {
+            [b'<', b'/', letter, ..] if letter.is_ascii_alphabetic() => (self.at + 2, true),
+            [b'<', letter, ..] if letter.is_ascii_alphabetic() => (self.at + 1, false),
+            _ => return None,
+        };
+        Some((&self.html[start..self.skip_while(start, |byte| !ends_name(byte))], is_end))
+    }
+
+    pub(super) fn is_at_cdata(&self) -> bool {
+        self.html.as_bytes()[self.at..].starts_with(CDATA.as_bytes())
+    }
+
+    /// The text of the CDATA section at the cursor. Only SVG, MathML and XHTML have them.
+    pub(super) fn cdata(&mut self) -> &'a str {
+        let rest = &self.html[self.at + CDATA.len()..];
         let (text, after) = rest.split_once("]]>").unwrap_or((rest, ""));
         self.at = self.html.len() - after.len();
-        Some(text)
+        text
     }
 
     /// Everything up to the end tag of `name`, which is consumed.

@@ -62,7 +62,6 @@ impl Strings {
 
 #[derive(Debug)]
 pub(super) struct Node {
-    pub(super) tag: Tag,
     pub(super) scope: u16,
     pub(super) name: LocalName,
     pub(super) parent: u32,
@@ -72,12 +71,39 @@ pub(super) struct Node {
     pub(super) end: u32,
     /// The text of a text node; the attributes of an element.
     pub(super) data: Span,
-    pub(super) class: Span,
+    /// An index into [`Dom::class_lists`].
+    pub(super) class: u32,
+}
+
+/// One distinct value of the `class` attribute.
+#[derive(Debug, Default)]
+pub(super) struct ClassList {
+    pub(super) text: Span,
+    /// The [`name_bit`] of each of its classes.
+    pub(super) bits: u64,
+}
+
+/// Remembers a value for each distinct `class` attribute. A page has about five elements for each.
+pub(crate) struct ByClass<T>(Vec<Option<T>>);
+
+impl<T: Clone> ByClass<T> {
+    pub(crate) fn new(dom: &Dom) -> Self {
+        ByClass(vec![None; dom.class_lists.len()])
+    }
+
+    /// Returns the value for the node's `class`. `compute` must depend on nothing else about the node.
+    pub(crate) fn get(&mut self, dom: &Dom, node: NodeId, compute: impl FnOnce() -> T) -> T {
+        self.0[dom.nodes[node].class as usize].get_or_insert_with(compute).clone()
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Dom {
     pub(super) nodes: Vec<Node>,
+    /// The tag of each node. Most passes read nothing else of most nodes, so the tags are stored together.
+    pub(super) tags: Vec<Tag>,
+    /// The first is empty.
+    pub(super) class_lists: Vec<ClassList>,
     /// For each node, the [`name_bit`] of each of its attributes. Most lookups miss, and this answers them at once.
     pub(super) attribute_bits: Vec<u64>,
     pub(super) strings: Strings,
@@ -85,11 +111,17 @@ pub(crate) struct Dom {
     pub(super) replaced: Vec<(NodeId, Span)>,
 }
 
-/// A one-bit hash of an attribute's name.
-#[inline]
+/// A one-bit hash of an attribute's name or of a class.
+#[inline(always)]
 pub(super) fn name_bit(name: &[u8]) -> u64 {
-    let [first, last] = [name.first(), name.last()].map(|byte| byte.map_or(0, |&byte| usize::from(byte)));
-    1 << ((first * 5 + last * 3 + name.len() * 7) % 64)
+    let Some((&first, &last)) = name.first().zip(name.last()) else { return 1 };
+    1 << ((usize::from(first) * 5 + usize::from(last) * 3 + name.len() * 7) % 64)
+}
+
+/// The compiler computes this for a constant list.
+#[inline(always)]
+fn name_bits(names: &[&str]) -> u64 {
+    names.iter().fold(0, |bits, name| bits | name_bit(name.as_bytes()))
 }
 
 impl Dom {
@@ -98,7 +130,7 @@ impl Dom {
     }
 
     pub(crate) fn tag(&self, node: NodeId) -> Tag {
-        self.nodes[node].tag
+        self.tags[node]
     }
 
     pub(crate) fn name(&self, node: NodeId) -> &str {
@@ -162,13 +194,17 @@ impl Dom {
     }
 
     pub(crate) fn all(&self, tag: Tag) -> impl Iterator<Item = NodeId> {
-        self.nodes.iter().enumerate().filter(move |(_, node)| node.tag == tag).map(|(id, _)| id)
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            next += self.tags[next..].iter().position(|&own| own == tag)? + 1;
+            Some(next - 1)
+        })
     }
 
     /// The text of a text node; empty for any other.
+    #[inline]
     pub(crate) fn text(&self, node: NodeId) -> &str {
-        let node = &self.nodes[node];
-        if node.tag == Tag::Text { self.strings.get(node.data) } else { "" }
+        if self.tag(node) == Tag::Text { self.strings.get(self.nodes[node].data) } else { "" }
     }
 
     pub(crate) fn replace_text(&mut self, node: NodeId, text: &str) {
@@ -194,18 +230,33 @@ impl Dom {
     }
 
     pub(crate) fn class(&self, node: NodeId) -> &str {
-        self.strings.get(self.nodes[node].class)
+        self.strings.get(self.class_list(node).text)
+    }
+
+    fn class_list(&self, node: NodeId) -> &ClassList {
+        &self.class_lists[self.nodes[node].class as usize]
+    }
+
+    /// The classes that occur in the page, with repeats.
+    pub(crate) fn all_classes(&self) -> impl Iterator<Item = &str> {
+        self.class_lists.iter().flat_map(|list| self.strings.get(list.text).split_ascii_whitespace())
     }
 
     pub(crate) fn classes(&self, node: NodeId) -> impl Iterator<Item = &str> {
         self.class(node).split_ascii_whitespace()
     }
 
+    #[inline(always)]
     pub(crate) fn has_class(&self, node: NodeId, class: &str) -> bool {
-        self.class(node).len() >= class.len() && self.classes(node).any(|candidate| candidate == class)
+        self.has_any_class(node, &[class])
     }
 
+    #[inline(always)]
     pub(crate) fn has_any_class(&self, node: NodeId, classes: &[&str]) -> bool {
+        self.class_list(node).bits & name_bits(classes) != 0 && self.find_class(node, classes)
+    }
+
+    fn find_class(&self, node: NodeId, classes: &[&str]) -> bool {
         self.classes(node).any(|class| classes.contains(&class))
     }
 
@@ -220,9 +271,15 @@ impl Dom {
     }
 
     /// `name` is in lower case.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attr(&self, node: NodeId, name: &str) -> Option<&str> {
         if self.attribute_bits[node] & name_bit(name.as_bytes()) == 0 { None } else { self.find_attr(node, name) }
+    }
+
+    /// A quick test that an element passes if it has any of these attributes. A few others pass it too.
+    #[inline(always)]
+    pub(crate) fn may_have_attr(&self, node: NodeId, names: &[&str]) -> bool {
+        self.attribute_bits[node] & name_bits(names) != 0
     }
 
     #[inline]
@@ -236,7 +293,6 @@ impl Dom {
     }
 
     fn attribute_span(&self, node: NodeId) -> Span {
-        let node = &self.nodes[node];
-        if node.tag.is_element() { node.data } else { Span::default() }
+        if self.tag(node).is_element() { self.nodes[node].data } else { Span::default() }
     }
 }

@@ -1,6 +1,6 @@
 //! Pairs footnote references with their notes.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::html::dom::{NodeId, Tag};
 use crate::html::page::Page;
@@ -40,7 +40,14 @@ pub(crate) fn pairs(page: &Page) -> Vec<(NodeId, NodeId)> {
             && dom.subtree(note).len() <= MAX_NOTE_NODES;
         (is_note && note > reference).then_some((reference, note))
     };
-    references.into_iter().filter_map(|(reference, id)| note(reference, id)).collect()
+    let mut pairs: Vec<_> = references.into_iter().filter_map(|(reference, id)| note(reference, id)).collect();
+    // References with different labels may all link to the top of a list of notes, which is not one note.
+    let mut labels: HashMap<NodeId, HashSet<String>> = HashMap::default();
+    for &(reference, note) in &pairs {
+        labels.entry(note).or_default().insert(label(page, reference));
+    }
+    pairs.retain(|(_, note)| labels[note].len() == 1);
+    pairs
 }
 
 fn is_reference(page: &Page, link: NodeId) -> bool {

@@ -1,11 +1,13 @@
 //! Works out the [`Visibility`] of every node from its attributes, its styles and its ancestors.
 
+use foldhash::HashMap;
+
 use super::exceptions::Exceptions;
 use super::flags::Visibility;
 use super::{class_names, screen_readers};
 use crate::html::css::engine::Pseudo;
 use crate::html::css::{Cascade, Effects, Style};
-use crate::html::dom::{Dom, NodeId, Tag};
+use crate::html::dom::{ByClass, Dom, NodeId, Tag};
 use crate::html::origin::Origin;
 use crate::html::tabs::Tabs;
 
@@ -46,6 +48,8 @@ pub(crate) fn compute<'a>(
         is_snapshot,
         cascade,
         exceptions: Exceptions::new(dom, tabs),
+        meanings: ByClass::new(dom),
+        inline_styles: HashMap::default(),
         undone: Effects::empty(),
         drawn: Vec::new(),
     };
@@ -94,6 +98,9 @@ struct Attributes<'a> {
 impl<'a> Attributes<'a> {
     fn read(dom: &'a Dom, node: NodeId, is_snapshot: bool) -> Attributes<'a> {
         let mut found = Attributes::default();
+        if !is_snapshot && !dom.may_have_attr(node, &["id", "style", "hidden", "aria-hidden"]) {
+            return found;
+        }
         for (name, value) in dom.attrs(node) {
             match name {
                 "id" => found.id = found.id.or(Some(value)),
@@ -121,6 +128,9 @@ struct Pass<'a> {
     is_snapshot: bool,
     cascade: Cascade<'a>,
     exceptions: Exceptions<'a>,
+    /// What the classes usually mean, and whether one shows its element on wide screens.
+    meanings: ByClass<(Visibility, bool)>,
+    inline_styles: HashMap<&'a str, Style>,
     /// The effects by which a style sheet hid the whole page. We assume that a script undoes them everywhere.
     undone: Effects,
     drawn: Vec<Drawn>,
@@ -136,25 +146,28 @@ impl Pass<'_> {
         let (mut style, mut revealed) = self.cascade.style(node, attributes.id, inherited);
         let by_sheet = style.on;
         revealed |= self.undone;
-        if let Some(inline) = attributes.style.map(Style::parse) {
+        if let Some(inline) =
+            attributes.style.map(|css| *self.inline_styles.entry(css).or_insert_with(|| Style::parse(css)))
+        {
             style.cascade(inline);
             revealed -= inline.on;
         }
         if let Some(computed) = attributes.computed_style {
-            style.cascade(Style::parse(computed));
+            style.cascade(*self.inline_styles.entry(computed).or_insert_with(|| Style::parse(computed)));
         }
         for (pseudo, in_snapshot) in [(Pseudo::Before, attributes.before), (Pseudo::After, attributes.after)] {
-            let text = in_snapshot.map(str::to_owned).or_else(|| self.cascade.content(node, pseudo));
-            self.drawn.extend(text.map(|text| Drawn { node, pseudo, text }));
+            if let Some(text) = in_snapshot.map(str::to_owned).or_else(|| self.cascade.content(node, pseudo)) {
+                self.drawn.push(Drawn { node, pseudo, text });
+            }
         }
         let mut flags = (parent & Visibility::INHERITED) | attributes.flags;
         // The items of a column stand above each other, whatever their tags are.
         flags.set(Visibility::BLOCK, parent.contains(Visibility::FLEX_COLUMN));
-        let mut is_responsive = false;
-        for class in dom.classes(node) {
-            flags |= class_names::usual_meaning(class);
-            is_responsive |= class_names::shows_on_wide_screens(class);
-        }
+        let (usual, is_responsive) = self.meanings.get(dom, node, || {
+            let usual = dom.classes(node).map(class_names::usual_meaning).collect();
+            (usual, dom.classes(node).any(class_names::shows_on_wide_screens))
+        });
+        flags |= usual;
         let mut on = style.on;
         if is_responsive {
             on -= Effects::DISPLAY_NONE;

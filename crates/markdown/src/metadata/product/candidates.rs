@@ -116,7 +116,8 @@ struct Finder<'a> {
     runs: &'a [Run],
     /// The text nodes that have an amount, in order.
     priced: Vec<NodeId>,
-    names: HashMap<NodeId, Names>,
+    /// The cards of a grid repeat their names.
+    names: HashMap<[&'a str; 7], Names>,
 }
 
 impl<'a> Finder<'a> {
@@ -150,16 +151,19 @@ impl<'a> Finder<'a> {
 
     fn names(&mut self, element: NodeId) -> Names {
         let dom = &self.page.dom;
-        *self.names.entry(element).or_insert_with(|| {
-            let keys = ["id", "itemprop", "data-testid", "data-test", "data-price-type"];
+        let attribute = |name: &str| dom.attr(element, name).unwrap_or("");
+        let custom =
+            Some(dom.name(element)).filter(|name| dom.tag(element) == Tag::Other && name.contains('-')).unwrap_or("");
+        let [id, property, test_id, test, kind] =
+            ["id", "itemprop", "data-testid", "data-test", "data-price-type"].map(attribute);
+        let names = [dom.class(element), id, property, test_id, test, kind, custom];
+        *self.names.entry(names).or_insert_with(|| {
             // Utility classes such as `md:text-sm` and states such as `has-discount` do not name the element.
             let classes = dom.classes(element).filter(|class| {
                 !class.contains([':', '['])
                     && !["has-", "product_cat-", "product_tag-"].iter().any(|it| class.starts_with(it))
             });
-            let custom = Some(dom.name(element)).filter(|name| name.contains('-'));
-            let all: Vec<&str> =
-                classes.chain(keys.iter().filter_map(|key| dom.attr(element, key))).chain(custom).collect();
+            let all: Vec<&str> = classes.chain(names[1..].iter().copied()).collect();
             let words = Words::of_name(&all.join(" "));
             Names {
                 price: words.has(name::PRICE),
@@ -271,9 +275,10 @@ impl<'a> Finder<'a> {
             && !tail_text.trim_start().starts_with(['+', '(', '|'])
             && (is_per || !tail_text.contains('%'))
             && !tail.starts_with("save|sale|spar*|pay in|member*|earn|financ*|payment*|subscri*");
+        let is_reduced_from = lead.has(words::REDUCED_FROM);
         let role = if is_elsewhere {
             Role::Elsewhere
-        } else if runs::is_struck(page, node) {
+        } else if runs::is_struck(page, node) || is_reduced_from {
             Role::Struck
         } else if is_sentence || is_adjustment || is_other_lead || is_other_tail || close.other_amount {
             Role::Other

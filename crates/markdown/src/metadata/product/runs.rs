@@ -44,7 +44,7 @@ pub(super) fn is_struck(page: &Page, node: NodeId) -> bool {
 pub(super) fn collect(page: &Page, nodes: impl Iterator<Item = NodeId>) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for node in nodes {
-        let mut text = String::new();
+        let mut text = String::with_capacity(page.dom.text(node).len().min(MAX_RUN_CHARS + 4));
         for c in
             page.dom.text(node).trim().chars().filter(|&c| !is_invisible(c) && !matches!(c, '\u{200E}' | '\u{200F}'))
         {

@@ -7,13 +7,14 @@ use crate::document::Product;
 use crate::html::Page;
 use crate::html::dom::Tag;
 use crate::metadata::amount;
-use crate::metadata::embedded::{self, Data};
+use crate::metadata::embedded::{self, Data, Title};
 use crate::metadata::json_ld::{each, text};
 use crate::metadata::title::similarity;
 
 /// How similar an object's name must be to the title of the page.
 const MIN_SIMILARITY: f32 = 0.8;
 const MAX_MATCHES: usize = 20;
+const NAME_KEYS: [&str; 6] = ["name", "title", "productName", "product_name", "productTitle", "displayName"];
 /// Keys in lower case without underscores, in the order of preference.
 const PRICES: &str = "finalprice currentprice saleprice salesprice sellingprice specialprice discountedprice \
     offerprice displayprice pricecents priceincents price prices pricing priceinfo pricerange offers offer";
@@ -31,7 +32,9 @@ pub(super) fn read(page: &Page, title: &str, language: Option<&str>, only_varian
     }
     let needles: &[&str] =
         if only_variants { &["variants", "variations", "skus"] } else { &["rice", "Shopify.currency"] };
-    let data = embedded::read_containing(page, needles);
+    let matches = |name: &str| name.starts_with(title) || is_similar(name, title);
+    let data =
+        embedded::read_titled(page, needles, &Title { keys: &NAME_KEYS, parts: &["variants"], matches: &matches });
     let matching = data.iter().flat_map(|data| embedded::objects(&data.value)).filter(|object| is_about(object, title));
     let found: Vec<Product> = matching.filter_map(|object| reader.product(object)).take(MAX_MATCHES).collect();
     // Analytics scripts repeat the product with fewer facts, so the fullest copy is used.
@@ -39,7 +42,7 @@ pub(super) fn read(page: &Page, title: &str, language: Option<&str>, only_varian
         |product: &Product| (product.variants.len(), product.availability.is_some(), product.currency.is_some());
     let mut best = found.iter().rev().max_by_key(|product| fullness(product))?.clone();
     if !only_variants {
-        best.currency = best.currency.or_else(|| shop_currency(&data));
+        best.currency = best.currency.or_else(|| shop_currency(&embedded::read_containing(page, needles)));
     }
     Some(best)
 }
@@ -55,20 +58,18 @@ fn field<'a>(object: &'a Value, keys: &str) -> Option<&'a Value> {
 }
 
 fn name(object: &Value) -> Option<&str> {
-    ["name", "title", "productName", "product_name", "productTitle", "displayName"]
-        .into_iter()
-        .find_map(|key| object.get(key)?.as_str())
+    NAME_KEYS.into_iter().find_map(|key| object.get(key)?.as_str())
+}
+
+fn is_similar(name: &str, title: &str) -> bool {
+    name.len() < 4 * title.len() && 4 * name.len() > title.len() && similarity(name, title) >= MIN_SIMILARITY
 }
 
 fn is_about(object: &Value, title: &str) -> bool {
     // Shopify's analytics data has no title, but each variant's name starts with it.
     let of_variant = || name(&object["variants"][0]).filter(|_| object.get("vendor").is_some());
     match name(object) {
-        Some(name) => {
-            name.len() < 4 * title.len()
-                && similarity(name, title) >= MIN_SIMILARITY
-                && object.get("public_title").is_none()
-        }
+        Some(name) => is_similar(name, title) && object.get("public_title").is_none(),
         None => of_variant().is_some_and(|name| name.starts_with(title)),
     }
 }

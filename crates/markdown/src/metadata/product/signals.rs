@@ -4,7 +4,7 @@ use super::candidates::Area;
 use super::offer::{in_stock, stated_availability};
 use super::vocabulary::{ADD_TO_CART, BUY, ON_REQUEST, SOLD_OUT, Words};
 use crate::html::Page;
-use crate::html::dom::{NodeId, Tag};
+use crate::html::dom::{ByClass, NodeId, Tag};
 use crate::metadata::amount::{currency_after, displayed};
 
 /// How many nodes before and after the headline are searched for controls.
@@ -49,15 +49,16 @@ pub(super) struct Controls {
 impl Controls {
     pub(super) fn around(page: &Page, headline: NodeId) -> Controls {
         let dom = &page.dom;
+        let mut named = ByClass::new(dom);
         let is_control = |&node: &NodeId| match dom.tag(node) {
             Tag::Button => true,
             Tag::Input => dom.attr(node, "type").is_some_and(|kind| matches!(kind, "submit" | "button" | "image")),
             Tag::A | Tag::Div | Tag::Span => {
-                let names = [dom.class(node), dom.attr(node, "id").unwrap_or("")];
-                let is_named = |name: &&str| {
-                    ["btn", "utton", "cart", "Cart", "uy", "asket"].iter().any(|part| name.contains(part))
-                };
-                dom.subtree(node).len() <= 10 && names.iter().any(is_named)
+                let is_named =
+                    |name: &str| ["btn", "utton", "cart", "Cart", "uy", "asket"].iter().any(|part| name.contains(part));
+                dom.subtree(node).len() <= 10
+                    && (named.get(dom, node, || is_named(dom.class(node)))
+                        || dom.attr(node, "id").is_some_and(is_named))
             }
             _ => false,
         };

@@ -8,9 +8,11 @@ pub(super) struct Words(String);
 
 impl Words {
     pub(super) fn of_text(text: &str) -> Words {
-        let mut words = String::from(" ");
+        let mut words = String::with_capacity(text.len().min(300) + 2) + " ";
         for c in text.chars().take(300) {
-            if c.is_alphanumeric() {
+            if c.is_ascii_alphanumeric() {
+                words.push(c.to_ascii_lowercase());
+            } else if c.is_alphanumeric() {
                 words.extend(c.to_lowercase());
             } else if !words.ends_with(' ') {
                 words.push(' ');
@@ -21,7 +23,7 @@ impl Words {
 
     /// Splits class names, ids and keys, including those in camel case.
     pub(super) fn of_name(name: &str) -> Words {
-        let mut spaced = String::new();
+        let mut spaced = String::with_capacity(name.len().min(300) + 8);
         for c in name.chars().take(300) {
             if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
                 spaced.push(' ');
@@ -42,6 +44,9 @@ impl Words {
     /// The byte offset of the first entry of `list` that occurs.
     pub(super) fn find(&self, list: &str) -> Option<usize> {
         let text = self.0.as_bytes();
+        if text.len() <= 2 {
+            return None;
+        }
         // This table of the first two bytes of each word rules out most entries without a search.
         let slot = |first: u8, second: u8| usize::from(first.wrapping_mul(31) ^ second);
         let mut starts = [false; 256];
@@ -106,6 +111,9 @@ pub(super) const FOR: &str = "por|por apenas|voor|nu|nu voor";
 /// Labels of a price that no longer applies, or that the maker only recommends.
 pub(super) const SUPERSEDED: &str = "was|were|rrp|msrp|uvp|unverb*|statt|vorher|bisher|au lieu de|antes|anziché|\
     invece di|adviesprijs|原价|原價|市场价|划线价|吊牌价|优惠前";
+/// Labels of the first amount in "reduced from $30 to $20".
+pub(super) const REDUCED_FROM: &str = "reduced from|down from|lowered from|dropped from|reduziert von|réduit de|\
+    rebajado de|reducido de|ridotto da|reduzido de";
 /// Labels of the price of a kilogram or a litre.
 pub(super) const BASE_PRICE: &str =
     "grundpreis|price per|preis pro|prix au|prix par|precio por|prezzo al|per kg|1 kg|1 l|100 g|100 ml";

@@ -170,3 +170,23 @@ fn a_photographs_caption_inside_an_article_is_kept() {
     );
     assert!(main_content(&html).body.contains("The north quay in 1931"));
 }
+
+#[test]
+fn an_article_keeps_its_standfirst_and_drops_pointers_to_other_articles() {
+    let standfirst =
+        "The town's last fish market will weigh every crate twice from May, although the buyers voted against it.";
+    let pointer = "<p>Read more: <a href=/clutter>Clutter returns to the northern shore this winter</a></p>";
+    let text = format!("{}{pointer}{}", paragraphs(ENGLISH, 0..5), paragraphs(ENGLISH, 5..10));
+    let head = r#"<script type=application/ld+json>{"@type":"NewsArticle","headline":"Dawn","datePublished":"2026-03-01"}</script>"#;
+    let body = main_content(&site(&format!("{head}<p class=dek>{standfirst}</p><article>{text}</article>"))).body;
+    assert!(body.contains(standfirst) && !body.contains("Clutter"), "{body}");
+}
+
+#[test]
+fn a_text_that_adverts_divide_keeps_its_last_part() {
+    let part = |numbers| {
+        format!("<div class=part><div class=text>{}</div></div><div class=ad></div>", paragraphs(ENGLISH, numbers))
+    };
+    let body = main_content(&site(&[part(0..8), part(8..14), part(14..15)].concat())).body;
+    assert_eq!(body.matches(ENGLISH).count(), 15, "{body}");
+}

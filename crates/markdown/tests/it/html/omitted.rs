@@ -25,6 +25,8 @@ fn a_control_that_loads_more_rows_is_reported_in_each_language() {
     {
         assert_eq!(kinds(&convert("/", &list("", control))), [], "{control}");
     }
+    assert_eq!(kinds(&convert("/", &list("", "<input type=button value='Load 20 more'>"))), [OmittedKind::More]);
+    assert_eq!(kinds(&convert("/", &list("", "<input type=text value='Load more'>"))), []);
     assert_eq!(kinds(&convert("/", &article("<button>Show more</button>"))), []);
 }
 
@@ -112,4 +114,19 @@ fn only_main_content_counts_as_loading() {
     ] {
         assert!(!is_loading(html), "{html}");
     }
+}
+
+#[test]
+fn a_text_whose_rest_a_style_sheet_hides_is_still_loading() {
+    let page = |hidden: usize| {
+        let rest = PROSE.replace("<p>", "<p class=rest>").repeat(hidden);
+        format!(
+            "<style>.rest {{ display: none }}</style><main><article><h1>Arrivals</h1>{PROSE}{rest}</article></main>"
+        )
+    };
+    assert_eq!(kinds(&convert("/", &page(6))), [OmittedKind::Loading]);
+    assert_eq!(kinds(&convert("/", &page(1))), []);
+    let until_scripts_run =
+        format!("<html class=ssr><style>.ssr .rest {{ display: none }}</style>{PROSE}<p class=rest>Cod");
+    assert!(convert("/", &until_scripts_run).body.contains("Cod"));
 }

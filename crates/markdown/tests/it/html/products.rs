@@ -51,6 +51,7 @@ fn the_visible_price_is_what_one_item_costs_now() {
             "1299.00 was 1499.00 EUR",
         ),
         ("<p class=price>Was £30 Now £20", "20 was 30 GBP"),
+        ("<p class=price>Reduced from £30 to £20", "20 was 30 GBP"),
         (
             "<div><span class=old-price>59,90 €</span><span class=price>49,90 €</span><span>(4,99 € / 100 g)</span></div>",
             "49.90 was 59.90 EUR",
@@ -269,4 +270,22 @@ fn site_rules_read_paths_selectors_and_responses() {
     assert_eq!(loaded.specifications, [("Beam".to_owned(), "5 ft".to_owned())]);
     let shown = read("<p class=cost-7><s>15</s> 14<sup>90</sup></p>", &[]);
     assert_eq!((&*prices(&shown), shown.price_source), ("14.90 EUR", Some(PriceSource::Visible)));
+}
+
+#[test]
+fn details_in_a_dialog_are_part_of_the_body() {
+    let dialog =
+        "<div class=modal><h2>Product details</h2><p>The keel is larch.</p><p>The rivets are copper.</p></div>";
+    let body = main_content(&shop_page(&format!("<p class=price>€900.00</p>{CART}{dialog}"))).body;
+    assert!(body.contains("The keel is larch.\n\nThe rivets are copper."), "{body}");
+}
+
+#[test]
+fn a_declared_description_is_added_only_if_the_page_does_not_show_it() {
+    let description = "Copper rivets throughout. Larch keel. Delivered with bronze rowlocks.";
+    let item = json!({"@type": "Product", "name": "Oak skiff", "description": description, "offers": {"price": "900"}});
+    assert!(declaring(item.clone(), CART).body.contains(description));
+    let list = "<ul><li>Larch keel<li>Copper rivets throughout<li>Delivered with bronze rowlocks</ul>";
+    let body = declaring(item, &format!("{CART}{list}")).body;
+    assert_eq!(body.matches("bronze rowlocks").count(), 1, "{body}");
 }

@@ -234,8 +234,48 @@ fn excluded_elements_are_left_out_and_links_include_navigation() {
         "<nav><a href=/a>A</a><a href=a>A</a><a href=#top>Top</a></nav>{}",
         article("<p class=aside>Stray note</p>")
     );
-    let options = Options { exclude: Some(".aside".parse::<Selector>().unwrap()), ..super::whole_page() };
+    let options =
+        Options { exclude: Some(".aside".parse::<Selector>().unwrap()), list_links: true, ..super::whole_page() };
     let document = convert_at("/report", &html, &options);
     assert!(document.body.contains("weighed twice") && !document.body.contains("Stray"), "{}", document.body);
     assert_eq!(document.links, [Url::parse("https://quay.example/a").unwrap()]);
+}
+
+#[test]
+fn a_stream_of_activity_beside_a_thread_is_not_part_of_it() {
+    let own = posts(
+        "<div class=post><a class=username>NAME</a> <time>DAY</time><div class=post-body><p>TEXT</p></div></div>",
+    );
+    let stream =
+        posts("<li class=activity><a class=author>NAME2</a> <time>DAY</time><p class=message>Elsewhere: TEXT</p></li>");
+    let html = format!("<title>Weighing</title><div><h1>Weighing</h1>{own}</div><div><ul>{stream}</ul></div>");
+    let document = convert("/forum-topics/weighing", &html);
+    assert_eq!(headings(&document), ["ada · 2026-03-01", "bruno · 2026-03-02", "chen · 2026-03-03"]);
+}
+
+fn priced_cards(count: usize) -> String {
+    let card = |n| format!("<li class=item><a href=/p/{n}><h3>Oilskin jacket {n}</h3></a><span>£{n}9.00</span></li>");
+    format!("<ul>{}</ul>", (1..=count).map(card).collect::<String>())
+}
+
+#[test]
+fn a_grid_stays_beside_a_long_text_however_few_its_cards_and_wherever_the_title_is() {
+    let text = PROSE.repeat(8);
+    for (count, second_title) in [(4, ""), (12, "<h1>Jackets for the quay</h1>")] {
+        let cards = priced_cards(count);
+        let html = format!(
+            "<title>Jackets for the quay</title><main><h1>Jackets</h1>{cards}<div>{second_title}{text}</div></main>"
+        );
+        let body = convert("/jackets", &html).body;
+        assert_eq!(body.matches("9.00").count(), count, "{body}");
+    }
+}
+
+#[test]
+fn a_marquee_gives_its_text_once() {
+    let strip = "<p>The harbour office is closed on Friday.</p>".repeat(6);
+    let html = format!(
+        "<main><article><h1>Harbour report</h1>{PROSE}<div class=marquee>{strip}</div>{PROSE}</article></main>"
+    );
+    assert_eq!(convert("/", &html).body.matches("closed on Friday").count(), 1);
 }

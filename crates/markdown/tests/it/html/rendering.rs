@@ -241,6 +241,10 @@ fn footnotes_are_paired() {
             "14[^1]\\(about)\n\n[^1]: Counted.",
         ),
         ("<p>a<a href=#n><sup>2</sup></a><p><a name=n></a>Note.", "a[^2]\n\n[^2]: Note."),
+        (
+            "<p>a<sup><a href=#n>1</a></sup> b<sup><a href=#n>2</a></sup><div id=n>1. One. 2. Two.</div>",
+            "a<sup>[1](https://quay.example/tides/today#n)</sup> b<sup>[2](https://quay.example/tides/today#n)</sup>\n\n1\\. One. 2. Two.",
+        ),
         ("<p>a<sup><a href=#gone>3</a></sup>", "a<sup>[3](https://quay.example/tides/today#gone)</sup>"),
     ]);
 }
