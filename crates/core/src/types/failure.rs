@@ -168,7 +168,8 @@ impl FailureKind {
         matches!(self, Timeout | Cooldown | Busy | Refused | StoreUnavailable | ServerError | Unreachable)
     }
 
-    fn advice(self) -> &'static str {
+    /// What to do next, in the terms of the MCP tools.
+    pub fn advice(self) -> &'static str {
         match self {
             Self::BlockedAddress => {
                 "Only public addresses are read. The operator can allow a range with ALLOW_PRIVATE_NETWORKS."

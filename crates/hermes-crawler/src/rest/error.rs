@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hermes_core::Failure;
+use hermes_core::{Failure, FailureKind};
 use serde_json::json;
 
 use crate::api::arguments::BadArgument;
@@ -49,7 +49,22 @@ impl From<Failure> for RestError {
 
 /// Returns a failure's cause and advice, with the advice in the terms of this API.
 pub fn describe(failure: &Failure) -> String {
-    failure.to_string().replace("timeout_seconds", "timeout")
+    let advice = match failure.kind {
+        FailureKind::Timeout => "Try again, with a longer timeout if the site is slow.",
+        FailureKind::SiteNotFound | FailureKind::JobNotFound => "Crawls and batches expire, so start a new one.",
+        FailureKind::SelectorNotFound => "Try again with other includeTags, or with none.",
+        FailureKind::Challenge => "Do not retry: use another source.",
+        // This API has no session argument.
+        FailureKind::LoginWall
+        | FailureKind::QrLoginWall
+        | FailureKind::SessionNotFound
+        | FailureKind::SessionExpired => {
+            "The operator can sign in with `hermes-crawler login`, and give the site that session with \
+             `hermes-crawler rules add`."
+        }
+        kind => kind.advice(),
+    };
+    failure.to_string().replace(failure.kind.advice(), advice)
 }
 
 impl IntoResponse for RestError {

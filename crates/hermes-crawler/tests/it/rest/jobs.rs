@@ -149,7 +149,8 @@ fn only_its_owner_can_read_or_cancel_a_job() {
 
     server.use_token("other-token");
     for route in [format!("GET {job}"), format!("GET {job}/errors"), format!("DELETE {job}")] {
-        assert_eq!(server.rest(&route, Value::Null).0, 404, "{route}");
+        let (status, answer) = server.rest(&route, Value::Null);
+        assert!(status == 404 && text(&answer, "error").ends_with("so start a new one."), "{route}: {answer}");
     }
     server.use_token("first-token");
     assert_eq!(server.rest(&format!("DELETE {job}"), Value::Null).1["status"], "cancelled");
