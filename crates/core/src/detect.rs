@@ -4,6 +4,7 @@
 //! because the host then goes into cooldown for minutes. So the general signatures count only on a page with little
 //! other content.
 
+mod account_links;
 mod app_shell;
 mod consent;
 mod observation;
@@ -17,6 +18,7 @@ use chrono::{DateTime, Utc};
 use hermes_fetch::HeaderMap;
 use url::Url;
 
+pub(crate) use self::account_links::{is_action_text, is_action_url, names_action};
 pub(crate) use self::app_shell::STILL_LOADING;
 pub use self::observation::Observation;
 use self::own_text::OwnText;

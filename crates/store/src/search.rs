@@ -4,6 +4,8 @@
 //! starts with its crawl's number, so a lookup reads nothing of other crawls. A `rowid` holds the crawl's number, then
 //! 24 bits for the page's position, then 12 bits for the part of the page.
 
+use std::ops::Range;
+
 use crate::db::sql;
 use crate::error::Error;
 use crate::store::Store;
@@ -34,16 +36,22 @@ pub(crate) fn encode_parts(crawl: i64, parts: &[Vec<String>]) -> Vec<String> {
     parts.iter().enumerate().take(1 << PART_BITS).map(encode).collect()
 }
 
+/// The `rowid`s of the parts of the page at `position`.
+pub(crate) fn part_ids(crawl: i64, position: u64) -> Range<i64> {
+    let start = (crawl << CRAWL_SHIFT) + ((position as i64) << PART_BITS);
+    start..start + (1 << PART_BITS)
+}
+
 impl Store {
-    /// SQL that indexes the encoded parts in the parameter `parts` at the next position of the crawl `$1`.
-    pub(crate) fn index_sql(&self, parts: &str, condition: &str) -> String {
+    /// SQL that indexes the encoded parts in the parameter `parts` at `position` of the crawl `$1`.
+    pub(crate) fn index_sql(&self, parts: &str, position: &str, condition: &str) -> String {
         let terms = match self.is_sqlite() {
             true => "substr(value, 5)",
             false => "array_to_tsvector(string_to_array(substr(value, 5), ' '))",
         };
         format!(
             "INSERT INTO site_search (rowid, terms) SELECT (number << {CRAWL_SHIFT}) \
-                + ((pages_read + pages_failed) << {PART_BITS}) + CAST(substr(value, 1, 4) AS bigint), {terms} \
+                + (({position}) << {PART_BITS}) + CAST(substr(value, 1, 4) AS bigint), {terms} \
              FROM site_crawls, unnest({parts}) AS value WHERE number = $1 AND {condition}"
         )
     }

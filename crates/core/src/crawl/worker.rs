@@ -16,8 +16,8 @@ use super::page::{Fetch, FetchedPage, PageFetcher};
 use super::priority::{self, Priorities};
 use super::request::SiteRequest;
 use super::scope::Scope;
+use crate::detect::is_action_url;
 use crate::map::{Guess, Sitemaps, guess_kind};
-use crate::scrape::is_action_url;
 use crate::types::{Failure, host_of, new_id};
 
 /// How often a waiting worker looks for new URLs from other replicas, and for a cancellation.
@@ -141,7 +141,7 @@ impl Worker {
                     match duplicates::compare(&page.entry, keys, &self.store.similar_pages(&self.crawl, keys).await?) {
                         Verdict::New => Finish::Read(read),
                         Verdict::Duplicate => Finish::Merged,
-                        Verdict::Replaces(position) => Finish::Replaces(position, &page.entry, keys),
+                        Verdict::Replaces(position) => Finish::Replaces(position, read),
                     }
                 }
             };

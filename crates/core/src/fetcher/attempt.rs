@@ -7,14 +7,14 @@ use std::time::Duration;
 use hermes_fetch::browser::SiteState;
 use url::Url;
 
-use crate::detect::detect_hop;
+use crate::detect::{detect_hop, names_action};
 use crate::extract::Extractor;
 use crate::hosts::{Hosts, Permit, Subrequest};
 use crate::sessions::Session;
 use crate::sites::Sites;
 use crate::types::{
-    Capture, Deadline, Failure, Plan, ScrapedPage, Tier, Validators, Verdict, WaitPolicy, check_redirect, host_of,
-    normalised,
+    Capture, Deadline, Failure, FailureKind, Plan, ScrapedPage, Tier, Validators, Verdict, WaitPolicy, check_redirect,
+    host_of, normalised,
 };
 
 /// The inputs of one attempt at one tier.
@@ -108,6 +108,15 @@ impl AttemptContext<'_> {
             }
             // The login host is only passed through, so the slot of the host that redirected is kept.
             return Ok(None);
+        }
+        if self.plan.options.is_site_page
+            && self.session.is_some()
+            && names_action(next)
+            && !names_action(&self.plan.url)
+        {
+            let cause =
+                "the page redirects to a URL that may act on the account, which a signed-in crawl does not follow";
+            return Err(Failure::new(FailureKind::InvalidRedirect, cause).into());
         }
         self.admit(next).await.map(|()| None)
     }

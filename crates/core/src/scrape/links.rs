@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use hermes_markdown::{Document, Element, Page, Selector, search};
 use url::Url;
 
-use super::account_links::{is_action_text, is_action_url};
+use crate::detect::{is_action_text, is_action_url};
 use crate::extract::Extractor;
 use crate::types::{Body, Capture, Failure, PageLinks, Plan, normalised};
 

@@ -4,7 +4,7 @@ use super::crawls::SiteCrawlRow;
 use super::queue::{BATCH, QueuedUrl, enqueue, key};
 use crate::db::{Row, Statement, sql};
 use crate::error::Error;
-use crate::search::encode_parts;
+use crate::search::{encode_parts, part_ids};
 use crate::store::Store;
 
 /// The size of a page's row with its index entries, apart from its search terms.
@@ -83,7 +83,7 @@ pub enum Finish<'a> {
     /// It failed.
     Failed(&'a SitePage),
     /// It is the canonical form of the page at this position, and takes that page's place in the list.
-    Replaces(u64, &'a SitePage, &'a PageKeys),
+    Replaces(u64, ReadPage<'a>),
     /// It is a duplicate, or it redirected out of scope.
     Merged,
     /// It is not a page.
@@ -200,20 +200,27 @@ impl Store {
                     )));
                 }
                 let parts = encode_parts(crawl.number, parts);
-                statements.push(guarded(self.index_sql("$8", MAY_FINISH)).texts(parts.iter().map(String::as_str)));
+                statements.push(
+                    guarded(self.index_sql("$8", "pages_read + pages_failed", MAY_FINISH))
+                        .texts(parts.iter().map(String::as_str)),
+                );
                 // SQLite stores each term once and then a few bytes for each use. PostgreSQL also stores each part's terms.
                 let term_bytes = parts.iter().map(String::len).sum::<usize>();
                 let index_bytes = if self.is_sqlite() { term_bytes / 3 } else { term_bytes * 2 };
                 statements.extend([count_listed("pages_read", page, index_bytes), list(page)]);
             }
             Finish::Failed(page) => statements.extend([count_listed("pages_failed", page, 0), list(page)]),
-            Finish::Replaces(position, page, keys) => {
+            Finish::Replaces(position, ReadPage { page, keys, parts, .. }) => {
+                let (ids, parts) = (part_ids(crawl.number, *position), encode_parts(crawl.number, parts));
+                let remove = format!("DELETE FROM site_search WHERE rowid >= $8 AND rowid < $9 AND {MAY_FINISH}");
+                let index = guarded(self.index_sql("$8", "CAST($9 AS bigint)", MAY_FINISH));
+                statements.push(guarded(remove).integer(ids.start).integer(ids.end));
+                statements.push(index.texts(parts.iter().map(String::as_str)).integer(*position as i64));
                 let replace = format!(
                     "UPDATE site_pages SET {ENTRY}, page_key = $13, content_key = $14, canonical_key = $15 \
                      WHERE crawl = $1 AND position = $16 AND {MAY_FINISH}"
                 );
-                let replace =
-                    bind_keys(bind_page(guarded(replace), page), crawl, Some(*keys)).integer(*position as i64);
+                let replace = bind_keys(bind_page(guarded(replace), page), crawl, *keys).integer(*position as i64);
                 statements.extend([replace, count(MERGED), end("")]);
             }
             Finish::Merged => statements.extend([count(MERGED), end("")]),

@@ -51,9 +51,13 @@ fn urls_of_one_page_count_once(product: Product, site: Site) {
     site.serve("/moved", Reply::redirect("/a"))
         .serve("/away", Reply::redirect(&site.url_on("other.test", "/c")))
         .serve("/print", page("/b", &[], &canonical("/b"), "<p>Printed today.</p>"))
+        .serve("/b", page("/b", &[], "", "<p>Quinces too.</p>"))
         .serve("/copy", page("/c", &["/only-from-copy"], "", ""))
         .serve("/points-home", page("/points-home", &[], &canonical("/"), ""));
-    let done = crawl(&product.with("MAX_PER_DOMAIN", 1).serve(), &site.url("/"), json!({}));
+    let server = product.with("MAX_PER_DOMAIN", 1).serve();
+    let done = crawl(&server, &site.url("/"), json!({}));
+    let found = server.call("read_site", json!({"site_id": done["site_id"], "query": "quinces"}));
+    assert_eq!(found["passages"][0]["url"], site.url("/b"), "the page that replaced its copy is searched");
     assert_eq!(paths(&done), ["/", "/a", "/b", "/copy", "/only-from-copy", "/points-home"]);
     assert_eq!((summary(&done), site.hits("/a")), (("SUCCESS", [6, 0, 0]), 1));
 }
@@ -124,6 +128,11 @@ fn signed_in_crawl_follows_no_link_that_acts_on_the_account() {
     let done = crawl(&server, &site.url("/"), json!({}));
     assert_eq!((paths(&done), summary(&done)), (vec!["/", "/orders"], ("SUCCESS", [2, 0, 0])));
     assert!(done["warnings"].to_string().contains("may act on the account"), "{done}");
+
+    publish(&site, "/help/", &["/help/topic"]);
+    site.serve("/help/topic", Reply::redirect("/logout"));
+    let redirected = crawl(&server, &site.url("/help/"), json!({}));
+    assert_eq!((summary(&redirected), site.hits("/logout")), (("SUCCESS", [1, 1, 0]), 0));
 
     server.call("end_session", json!({"session_id": session.trim()}));
     assert_eq!(outcome(&super::state(&server, &done)), ("FAILED", "JOB_NOT_FOUND"));

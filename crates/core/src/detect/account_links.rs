@@ -23,7 +23,7 @@ static ACTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Whether a link's text says that it signs out, deletes, cancels, unsubscribes or buys.
-pub(super) fn is_action_text(text: &str) -> bool {
+pub(crate) fn is_action_text(text: &str) -> bool {
     ACTION.is_match(&words(text))
 }
 
@@ -35,9 +35,12 @@ pub(crate) fn is_action_url(url: &Url) -> bool {
         ["csrf", "xsrf", "nonce", "sesskey", "formhash", "form_key", "_method"].iter().any(|word| name.contains(word))
             || name.contains("token") && !is_paging
     };
-    let target = &url[url::Position::BeforePath..];
-    url.query_pairs().any(|(name, _)| is_token(&name))
-        || is_action_text(&percent_decode_str(target).decode_utf8_lossy())
+    url.query_pairs().any(|(name, _)| is_token(&name)) || names_action(url)
+}
+
+/// Whether a URL names such an action.
+pub(crate) fn names_action(url: &Url) -> bool {
+    is_action_text(&percent_decode_str(&url[url::Position::BeforePath..]).decode_utf8_lossy())
 }
 
 /// Returns the text in lower case, with one space between words. `signOut` and `sign_out` both become `sign out`.
