@@ -108,7 +108,7 @@ impl Results {
                 next_url: document.next_url,
                 pages,
                 site_links,
-                links: if plan.options.keep_links { document.links } else { Vec::new() },
+                links: document.links,
                 anchors: serde_json::value::to_raw_value(&document.anchors).ok(),
             },
             changes: None,
@@ -136,9 +136,17 @@ impl Results {
         outcome
     }
 
-    /// Looks for a cached success that answers the plan.
+    /// Returns a cached success that answers the plan as it is.
+    pub async fn fresh(&self, plan: &Plan) -> Option<Outcome> {
+        match cache::look_up(&self.store, plan, false, self.config.cache_ttl, self.config.result_ttl).await {
+            Cached::Fresh(outcome) => Some(outcome),
+            Cached::Stale(_) | Cached::Miss => None,
+        }
+    }
+
+    /// Looks for a cached success that answers the plan, perhaps after revalidation.
     pub async fn cached(&self, plan: &Plan) -> Cached {
-        cache::look_up(&self.store, plan, self.config.cache_ttl, self.config.result_ttl).await
+        cache::look_up(&self.store, plan, true, self.config.cache_ttl, self.config.result_ttl).await
     }
 
     /// The result of another process's fetch for the same request, if that ended after `since`.

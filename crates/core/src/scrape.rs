@@ -3,7 +3,6 @@
 //! [`Scraper::scrape`] does the steps that each call does for itself. [`Scraper::pipeline`] and
 //! [`Scraper::read_page`] do the steps that identical concurrent calls share.
 
-mod account_links;
 mod batch;
 mod images;
 pub(crate) mod links;
@@ -19,7 +18,6 @@ use chrono::Utc;
 use hermes_store::Store;
 use tokio::time::{Instant, timeout_at};
 
-pub(crate) use self::account_links::is_action_url;
 pub(crate) use self::batch::concurrently;
 pub use self::batch::fair_shares;
 pub(crate) use self::plan::Planner;
@@ -77,9 +75,9 @@ impl Scraper {
         let mut warnings = Vec::new();
         let answer = async {
             let plan = Arc::new(self.planner.plan(url?, source_url.clone(), options, wait, &mut warnings).await?);
-            let outcome = match self.results.cached(&plan).await {
-                Cached::Fresh(outcome) => outcome,
-                _ => self.run_shared(&plan, work_deadline).await?,
+            let outcome = match self.results.fresh(&plan).await {
+                Some(outcome) => outcome,
+                None => Box::pin(self.run_shared(&plan, work_deadline)).await?,
             };
             let mut outcome = self.results.for_source_url(outcome, &plan).await;
             if let Some(since) = &options.since {

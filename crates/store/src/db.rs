@@ -6,6 +6,7 @@ mod postgres;
 mod postgres_url;
 mod row;
 mod sqlite;
+mod sqlite_pool;
 mod statement;
 
 pub(crate) use database::Database;

@@ -60,7 +60,14 @@ pub(crate) fn answers_fragment(tier: Tier, source_url: &str, url: &Url) -> bool 
     tier == Tier::Http || parse_url(source_url).is_ok_and(|source| source.fragment() == url.fragment())
 }
 
-pub(super) async fn look_up(store: &Store, plan: &Plan, cache_ttl: Duration, result_ttl: Duration) -> Cached {
+/// Without `wants_stale`, a stale result is a miss, and its files are not read.
+pub(super) async fn look_up(
+    store: &Store,
+    plan: &Plan,
+    wants_stale: bool,
+    cache_ttl: Duration,
+    result_ttl: Duration,
+) -> Cached {
     if plan.options.force_refresh || plan.options.since.is_some() || plan.missing_session.is_some() {
         return Cached::Miss;
     }
@@ -76,7 +83,7 @@ pub(super) async fn look_up(store: &Store, plan: &Plan, cache_ttl: Duration, res
     let lasts = now + (result_ttl / 4).min(Duration::from_secs(60)) < row.expires_at;
     let is_right_tier = tier >= plan.lowest_tier && (plan.options.pinned != Some(Tier::Http) || tier == Tier::Http);
     let is_usable = is_right_tier && answers_fragment(tier, &row.source_url, &plan.url) && lasts && !details.no_store;
-    if !is_usable || !(is_fresh || can_revalidate) {
+    if !is_usable || !(is_fresh || (wants_stale && can_revalidate)) {
         return Cached::Miss;
     }
     match rows::read_with(store, row, details).await {

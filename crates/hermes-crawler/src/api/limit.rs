@@ -94,8 +94,7 @@ impl AnswerLimit {
 
     /// Returns by how many characters the object exceeds the limit.
     fn excess(self, object: &Object) -> usize {
-        let json = serde_json::to_string(object).expect("a JSON object serialises");
-        if json.len() <= self.0 { 0 } else { json.encode_utf16().count().saturating_sub(self.0) }
+        object_size(object).saturating_sub(self.0)
     }
 
     /// Shortens the largest of the `eligible` lists and strings until `root` fits, and returns whether it does.
@@ -130,8 +129,31 @@ impl AnswerLimit {
     }
 }
 
+/// The length of a value's compact JSON. Every result is measured, and this is several times faster than writing it.
 fn size(value: &Value) -> usize {
-    value.to_string().encode_utf16().count()
+    match value {
+        Value::String(text) => string_size(text),
+        Value::Array(items) => 1 + items.len().max(1) + items.iter().map(size).sum::<usize>(),
+        Value::Object(object) => object_size(object),
+        _ => value.to_string().len(),
+    }
+}
+
+fn object_size(object: &Object) -> usize {
+    1 + object.len().max(1) + object.iter().map(|(name, value)| string_size(name) + 1 + size(value)).sum::<usize>()
+}
+
+fn string_size(text: &str) -> usize {
+    let units = |byte: u8| {
+        let has_short_escape = matches!(byte, b'"' | b'\\' | b'\x08'..=b'\n' | b'\x0C' | b'\r');
+        let escape = if has_short_escape { 1 } else { 5 * u8::from(byte < b' ') };
+        // A continuation byte adds nothing, and a character of four bytes is a surrogate pair.
+        escape + u8::from(!(0x80..0xC0).contains(&byte)) + u8::from(byte >= 0xF0)
+    };
+    // The sum of a chunk fits in a byte, so the compiler can use vector instructions.
+    let sum = |chunk: &[u8]| usize::from(chunk.iter().fold(0_u8, |sum, &byte| sum.wrapping_add(units(byte))));
+    let (chunks, rest) = text.as_bytes().as_chunks::<32>();
+    2 + chunks.iter().map(|chunk| sum(chunk)).sum::<usize>() + sum(rest)
 }
 
 /// Calls `action` on a result, on the objects in its fields, and on each result of a batch.
@@ -212,6 +234,13 @@ mod tests {
         let result = Value::Object(AnswerLimit(limit).enforce(ToolResult::new(result)).fields);
         assert!(size(&result) <= limit, "{result}");
         result
+    }
+
+    #[test]
+    fn size_is_that_of_the_json_in_utf_16() {
+        let text: String = ('\0'..='\u{100}').chain(['港', '🍎']).collect();
+        let value = json!({"a\n": [text, "\u{1}".repeat(99), -1.5, null, true, [], {}], "": {"b": ""}});
+        assert_eq!(size(&value), value.to_string().encode_utf16().count());
     }
 
     #[test]

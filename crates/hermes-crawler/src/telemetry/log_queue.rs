@@ -10,6 +10,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 const MAX_QUEUED_LINES: usize = 4096;
+/// On a busy server, the lines of this long are written together, so that each does not wake the thread.
+const BATCH_INTERVAL: Duration = Duration::from_millis(2);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The number of lines that are queued or being written.
@@ -25,13 +27,15 @@ impl LogQueue {
     pub fn start() -> Self {
         let (sender, lines) = mpsc::sync_channel::<Vec<u8>>(MAX_QUEUED_LINES);
         thread::spawn(move || {
-            for line in lines {
-                let _ = io::stderr().write_all(&line);
-                if UNWRITTEN.fetch_sub(1, Ordering::SeqCst) == 1
+            while let Ok(first) = lines.recv() {
+                let batch: Vec<Vec<u8>> = [first].into_iter().chain(lines.try_iter().take(MAX_QUEUED_LINES)).collect();
+                let _ = io::stderr().write_all(&batch.concat());
+                if UNWRITTEN.fetch_sub(batch.len(), Ordering::SeqCst) == batch.len()
                     && let count @ 1.. = DROPPED.swap(0, Ordering::SeqCst)
                 {
                     tracing::warn!(count, "log lines were dropped because standard error was not being read");
                 }
+                thread::sleep(BATCH_INTERVAL);
             }
         });
         Self(sender)

@@ -160,6 +160,11 @@ struct Connector {
 
 impl Connector {
     async fn run(self: &Arc<Self>, batch: Batch) -> Result<Vec<Vec<Row>>, Error> {
+        // A read of an open SQLite database can be dropped at any point, so it needs no task.
+        let is_open = || self.pools.try_lock().is_ok_and(|pools| matches!(pools.as_deref(), Some(Pools::Sqlite(_))));
+        if batch.access == Access::Read && is_open() {
+            return Box::pin(self.run_to_completion(&batch)).await;
+        }
         let connector = self.clone();
         let task = tokio::spawn(async move { connector.run_to_completion(&batch).await });
         task.await.map_err(|error| Error::unavailable(&self.name, error))?

@@ -6,12 +6,13 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection, SqlitePool, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor};
 use tokio::time::Instant;
 
 use super::migrations::{SQLITE, pending};
 use super::row::Row;
+use super::sqlite_pool::Pool;
 use super::statement::{Access, Batch, Statement, Value};
 use crate::error::Error;
 
@@ -32,8 +33,8 @@ const SQLITE_NOTADB: u32 = 26;
 pub(super) struct Sqlite {
     path: PathBuf,
     inode: Option<u64>,
-    readers: SqlitePool,
-    writer: SqlitePool,
+    readers: Pool,
+    writer: Pool,
 }
 
 impl Sqlite {
@@ -54,10 +55,7 @@ impl Sqlite {
             .pragma("journal_size_limit", "8388608")
             .row_buffer_size(1024)
             .disable_statement_logging();
-        let pool = |size| {
-            let pool = SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
-            pool.idle_timeout(None).max_lifetime(None).connect_lazy_with(options.clone())
-        };
+        let pool = |size| Pool::new(options.clone(), size);
         let sqlite = Sqlite { path, inode, readers: pool(READERS), writer: pool(1) };
         let version = retry_while_busy(|| sqlite.migrate()).await.map_err(failed)?;
         pending(name, SQLITE, version).map(|_| sqlite)
@@ -79,30 +77,42 @@ impl Sqlite {
 
     async fn run_once(&self, batch: &Batch) -> sqlx::Result<Vec<Vec<Row>>> {
         let pool = if batch.access == Access::Read { &self.readers } else { &self.writer };
-        let mut connection = pool.acquire().await?;
-        if batch.access != Access::Durable {
-            return run_all(&mut connection, &batch.statements).await;
-        }
-        connection.execute("PRAGMA synchronous = FULL").await?;
-        let rows = run_all(&mut connection, &batch.statements).await?;
-        connection.execute("PRAGMA synchronous = NORMAL").await.map(|_| rows)
+        let mut borrowed = pool.acquire().await?;
+        let rows = run_batch(&mut borrowed.connection, batch).await;
+        borrowed.release();
+        rows
     }
 
-    /// Runs the pending migrations, and returns the version that it found.
     async fn migrate(&self) -> sqlx::Result<i64> {
-        let mut connection = self.writer.acquire().await?;
-        connection.execute("PRAGMA journal_mode = WAL").await?;
-        let found = version(&mut connection).await?;
-        if found >= SQLITE.len() as i64 {
-            return Ok(found);
-        }
-        let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
-        let found = version(&mut transaction).await?;
-        for migration in SQLITE.iter().skip(found as usize) {
-            transaction.execute(*migration).await?;
-        }
-        transaction.commit().await.map(|()| found)
+        let mut borrowed = self.writer.acquire().await?;
+        let found = migrate(&mut borrowed.connection).await;
+        borrowed.release();
+        found
     }
+}
+
+async fn run_batch(connection: &mut SqliteConnection, batch: &Batch) -> sqlx::Result<Vec<Vec<Row>>> {
+    if batch.access != Access::Durable {
+        return run_all(connection, &batch.statements).await;
+    }
+    connection.execute("PRAGMA synchronous = FULL").await?;
+    let rows = run_all(connection, &batch.statements).await?;
+    connection.execute("PRAGMA synchronous = NORMAL").await.map(|_| rows)
+}
+
+/// Runs the pending migrations, and returns the version that it found.
+async fn migrate(connection: &mut SqliteConnection) -> sqlx::Result<i64> {
+    connection.execute("PRAGMA journal_mode = WAL").await?;
+    let found = version(connection).await?;
+    if found >= SQLITE.len() as i64 {
+        return Ok(found);
+    }
+    let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
+    let found = version(&mut transaction).await?;
+    for migration in SQLITE.iter().skip(found as usize) {
+        transaction.execute(*migration).await?;
+    }
+    transaction.commit().await.map(|()| found)
 }
 
 pub(super) fn error(name: &str, error: sqlx::Error) -> Error {
