@@ -170,7 +170,7 @@ fn has_container_to_fill(own: &OwnText, inline_code: &[String]) -> bool {
             true
         }
         (_, Some(id)) if !id.is_empty() && is_filled_inline(id) => true,
-        (name, _) => is_brief && name.contains('-'),
+        (name, _) => is_brief && name.contains('-') && !name.split('-').any(|word| matches!(word, "toolbar" | "icon")),
     };
     let empty = own.page.select(&EMPTY).filter(|element| element.is_visible() && element.visible_text(8).is_empty());
     empty.take(MAX_ELEMENTS).filter(is_candidate).any(OwnText::is_own)

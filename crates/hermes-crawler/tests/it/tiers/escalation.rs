@@ -193,3 +193,12 @@ fn redirect_to_an_apps_scheme_names_it_on_every_tier() {
         );
     }
 }
+
+#[test]
+fn a_short_page_with_an_empty_toolbar_is_not_an_app_shell() {
+    let (site, server) = (Site::start(), product().serve());
+    let body = "<main><h1>Crate orchard</h1><docs-toolbar></docs-toolbar><p>Counts the trees of each row, and the \
+        crates that they fill in a season.</p></main><script src=/main.js></script>";
+    site.serve("/", document("orchard", "", body));
+    assert_eq!(server.crawl(&site.url("/"))["fetch_mode"], "http");
+}

@@ -285,3 +285,23 @@ fn page_whose_data_request_failed_is_partial_and_not_cached() {
         assert_eq!(result["data_urls"], json!([site.url("/bins")]));
     }
 }
+
+#[test]
+fn annotations_and_diagrams_keep_the_text_that_their_scripts_take_away() {
+    let (site, server) = (Site::start(), product().serve());
+    let guide =
+        "<div class=md-typeset><p class=annotate>Prune in winter <span>(1)</span> only.</p><ol><li>Not in frost.</ol>\
+        <div class=mermaid>graph TD; bud-->fruit</div></div><script>addEventListener('DOMContentLoaded', () => {
+            const [marker, list, diagram] = document.querySelectorAll('.annotate span, .md-typeset ol, .mermaid');
+            const aside = Object.assign(document.createElement('aside'), { className: 'md-annotation' });
+            aside.innerHTML = '<span data-md-annotation-id=1></span>';
+            marker.replaceWith(aside);
+            list.hidden = true;
+            list.firstChild.replaceChildren();
+            diagram.innerHTML = '<svg></svg>';
+        })</script>";
+    site.serve("/", article(guide));
+    let text = server.markdown(&site.url("/"), json!({"mode": "browser", "scope": "page"}));
+    assert!(text.contains("Prune in winter (1) only.\n\n1. Not in frost."), "{text}");
+    assert!(text.contains("```mermaid\ngraph TD; bud-->fruit\n```"), "{text}");
+}

@@ -11,10 +11,15 @@ globalThis.navigation?.addEventListener('navigate', event => {
   memory.appScheme = scheme.slice(0, 40);
 });
 
-// Mermaid replaces a diagram's source with a drawing, and only the source can be read.
+// Mermaid replaces a diagram's source with a drawing, and only the source can be read. MkDocs Material takes the text
+// of annotations out of the page until a reader opens one.
 memory.diagramSources = new WeakMap();
+memory.annotations = new WeakMap();
 document.addEventListener('readystatechange', () => {
   for (const diagram of document.querySelectorAll('.mermaid:not([data-processed])')) {
     memory.diagramSources.set(diagram, diagram.textContent);
+  }
+  for (const list of document.querySelectorAll('.md-typeset :is(.highlight, .annotate, p:empty) + ol:not([hidden])')) {
+    memory.annotations.set(list, [...list.children].map(item => item.textContent));
   }
 }, { once: true });

@@ -76,6 +76,14 @@ function childrenToWrite(element) {
   return list.gathered.rows.toSorted((a, b) => a.index - b.index || a.top - b.top || a.left - b.left).map(row => row.html);
 }
 
+// The HTML of a list of annotations, or of a marker in prose, as it was before the theme's script made it a tooltip.
+function annotationAsWritten(element) {
+  const notes = element.hidden && memory.annotations?.get(element);
+  if (notes) return `<ol>${notes.map(note => `<li>${escapeText(note)}</li>`).join('')}</ol>`;
+  const marker = isMatch(element, '.md-annotation:not(pre *)') && queryIn(element, '[data-md-annotation-id]');
+  return marker && escapeText(`(${attributeOf(marker, 'data-md-annotation-id')})`);
+}
+
 // Returns the parts of the HTML, or null for them once it is longer than `limit`. `scripts` lists the parts that hold
 // only the start of a script, and `frames` the parts after which a frame of another origin belongs.
 function serialize(root, rootContext, limit) {
@@ -100,6 +108,12 @@ function serialize(root, rootContext, limit) {
     if (typeOf(node) !== Node.ELEMENT_NODE) continue;
     const name = nameOf(node).toLowerCase();
     if (LEFT_OUT.test(name) || (name === 'script' && context.withoutScripts)) continue;
+
+    const annotation = (name === 'ol' || name === 'aside') && annotationAsWritten(node);
+    if (annotation) {
+      write(annotation);
+      continue;
+    }
 
     const diagram = memory.diagramSources?.get(node);
     const tag = diagram && !context.foreign ? 'pre' : tagFor(node, name, context);
