@@ -285,7 +285,7 @@ pub(super) fn split(
                     .take(40)
                     .map(|inner| dom.text(inner).trim())
                     .find(|text| !text.is_empty())
-                    .is_some_and(is_details_title)
+                    .is_some_and(|text| is_details_title(text, true))
         };
         if skipped.last() == Some(&node) || is_dialog() {
             finish(page, &mut block, &mut blocks, containers.last().copied().unwrap_or(0), node);

@@ -7,8 +7,8 @@ use super::forest::probability;
 use super::lexicon::LEXICON_VIEWS;
 use super::matrix::Matrix;
 
-/// A block with a logit outside this range, about 5% to 98%, keeps the first stage's score. Most blocks are that
-/// clear, so this saves most of the second stage's time.
+/// A block with a logit outside this range, about 5% to 98%, keeps the first stage's score. Most blocks are outside
+/// it, so this saves most of the second stage's time.
 const REVISED_LOGITS: Range<f32> = -3.0..4.0;
 
 /// Gives the mean of a score over any range of blocks in constant time. Each block is weighted by its size.

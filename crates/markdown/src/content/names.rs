@@ -76,16 +76,19 @@ pub(super) fn semantic_region(dom: &Dom, node: NodeId) -> Regions {
     region_of(dom.tag(node), dom.attr(node, "role"))
 }
 
-/// Returns whether a text is the title of a product's description or specifications.
-pub(super) fn is_details_title(text: &str) -> bool {
+/// Returns whether a text is the title of a product's description or specifications. A popup needs a more exact title,
+/// because a cookie notice has "Details" too.
+pub(super) fn is_details_title(text: &str, is_popup: bool) -> bool {
+    const GENERAL_TITLES: &[&str] = &["description", "details", "features", "beschreibung", "descripción", "описание"];
     #[rustfmt::skip]
     const TITLES: &[&str] = &[
-        "description", "product description", "details", "product details", "product information", "specifications", "specs",
-        "tech specs", "technical specifications", "features", "measurements", "dimensions", "ingredients", "materials & care",
-        "beschreibung", "produktbeschreibung", "produktdetails", "technische daten", "maße", "caractéristiques", "descripción",
-        "características", "detalles del producto", "описание", "характеристики", "商品详情", "商品介绍", "规格参数", "产品参数", "商品説明", "仕様",
+        "product description", "product details", "product information", "specifications", "specs",
+        "tech specs", "technical specifications", "measurements", "dimensions", "ingredients", "materials & care",
+        "produktbeschreibung", "produktdetails", "technische daten", "maße", "caractéristiques",
+        "características", "detalles del producto", "характеристики", "商品详情", "商品介绍", "规格参数", "产品参数", "商品説明", "仕様",
     ];
-    text.len() < 60 && TITLES.contains(&labels::normalize(text).as_str())
+    let is_title = |title: &str| TITLES.contains(&title) || (!is_popup && GENERAL_TITLES.contains(&title));
+    text.len() < 60 && is_title(&labels::normalize(text))
 }
 
 fn region_of(tag: Tag, role: Option<&str>) -> Regions {

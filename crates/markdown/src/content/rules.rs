@@ -64,7 +64,7 @@ pub(super) fn decide(
         }
         PageKind::Thread => listing::choose_posts(tree, &mut kept),
         PageKind::Product => {
-            product::keep_variants(tree, &mut kept);
+            product::keep_variants(page, tree, &mut kept);
             product::keep_details(page, tree, &unpenalised, &mut kept);
             product::keep_price_and_specifications(tree, true, &mut kept);
             product::drop_recommendations(page, tree, &mut kept);

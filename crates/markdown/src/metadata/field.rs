@@ -8,6 +8,7 @@ pub(super) const MAX_FIELD_BYTES: usize = 1000;
 /// Returns the value as one line of text. Templates often escape a value twice, or leave tags in it.
 pub(super) fn clean(value: &str) -> Option<String> {
     let value = decode(&value[..value.floor_char_boundary(8 * MAX_FIELD_BYTES)], Context::Attribute);
+    let value = if value.contains("<wbr") { value.replace("<wbr/>", "").replace("<wbr>", "").into() } else { value };
     let value = match value.contains("</p>") || value.contains("<br") {
         true => value
             .split('<')

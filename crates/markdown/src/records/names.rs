@@ -93,7 +93,7 @@ fn of_word(previous: &[u8], word: &[u8]) -> Names {
         (_, b"message" | b"msg") => Names::BODY | Names::POST,
         (_, b"signature" | b"signatures" | b"sig" | b"sign" | b"signaturecontainer") => Names::SIGNATURE,
         (_, b"actions" | b"action" | b"buttons" | b"controls" | b"toolbar" | b"tools" | b"share" | b"sharing")
-        | (_, b"expand" | b"report" | b"btn" | b"button" | b"dropdown" | b"social") => Names::CONTROLS,
+        | (_, b"expand" | b"shrink" | b"report" | b"btn" | b"button" | b"dropdown" | b"social") => Names::CONTROLS,
         (_, b"menu") => Names::CONTROLS | Names::NAVIGATION,
         (_, b"quote" | b"blockquote" | b"quoted" | b"quotebox" | b"onebox") => Names::QUOTE,
         (_, b"comment" | b"comments" | b"commentlist" | b"commentarea" | b"cmt" | b"kommentar" | b"kommentare")

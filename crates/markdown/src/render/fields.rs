@@ -23,6 +23,10 @@ impl Renderer<'_> {
             "checkbox" if self.is_at_item_start() => self.task_box(is_checked),
             "checkbox" if self.state.in_cell => self.value(if is_checked { "☑" } else { "☐" }),
             "checkbox" | "radio" if is_checked && (self.state.in_cell || has_label()) => self.value("☑"),
+            // Without a mark of its own, a choice would run into the one before it.
+            "radio" if has_label() => {
+                self.value(if dom.attr(node, "disabled").is_some() { "☐ (disabled)" } else { "☐" })
+            }
             "checkbox" | "radio" | "password" | "hidden" | "submit" | "reset" | "button" | "image" | "file"
             | "range" | "color" => {}
             _ if is_secret(dom, node) => {}
@@ -56,11 +60,15 @@ impl Renderer<'_> {
         let options = dom.subtree(node).filter(|&inner| dom.tag(inner) == Tag::Option && !self.page.is_hidden(inner));
         let (selected, others): (Vec<NodeId>, Vec<NodeId>) =
             options.partition(|&option| dom.attr(option, "selected").is_some());
+        let text = |option: NodeId| {
+            let text = self.page.text_of(option, MAX_VALUE_BYTES);
+            // A prompt such as "Choose a size" is disabled too.
+            let is_prompt = dom.attr(option, "value") == Some("") || dom.attr(option, "selected").is_some();
+            let is_disabled = dom.attr(option, "disabled").is_some() && !is_prompt;
+            if is_disabled && text.contains(char::is_alphanumeric) { text + " (disabled)" } else { text }
+        };
         let joined = |options: &[NodeId]| {
-            let texts = options
-                .iter()
-                .map(|&option| self.page.text_of(option, MAX_VALUE_BYTES))
-                .filter(|text| !text.is_empty());
+            let texts = options.iter().map(|&option| text(option)).filter(|text| !text.is_empty());
             texts.collect::<Vec<_>>().join(" / ")
         };
         let (chosen, rest) = (joined(&selected), joined(&others));

@@ -13,7 +13,7 @@ const MIN_STANDFIRST_PROBABILITY: f32 = 0.1;
 /// The words that introduce a link to another article.
 #[rustfmt::skip]
 const POINTERS: &[&str] = &[
-    "read more", "read also", "also read", "read next", "related", "related article", "related reading", "more", "recommended",
+    "read more", "read also", "also read", "read next", "related", "related article", "related reading", "more",
     "lesen sie auch", "auch interessant", "mehr zum thema", "lesetipp", "lire aussi", "à lire aussi", "a lire aussi", "lee también",
     "te puede interesar", "leia também", "leia mais", "leggi anche", "lees ook", "les også", "læs også", "läs också", "czytaj także",
     "читайте также", "相关阅读", "延伸阅读", "推荐阅读", "延伸閱讀", "関連記事", "あわせて読みたい",
@@ -39,7 +39,8 @@ pub(super) fn drop_pointers_to_other_articles(page: &Page, tree: &BlockTree, kep
             let first = visible_texts(page, block).find(|text| !text.trim().is_empty()).unwrap_or("");
             POINTERS.contains(&labels::normalize(first.split([':', '：', '|']).next().unwrap_or("")).as_str())
         };
-        let is_link = counts.linked >= 20 && counts.size - counts.linked <= 24 && block.links == 1;
+        let is_link =
+            counts.linked >= 20 && counts.size - counts.linked <= 24 && block.links == 1 && counts.prices == 0;
         *kept = !(is_link && counts.linked_off_site + counts.linked_in_page == 0 && is_pointer());
     }
 }

@@ -45,10 +45,11 @@ impl Copies {
         };
         let is_marquee =
             |block: usize| tree.regions(block).contains(Regions::NAMED_MARQUEE) && tree.records[block] == Record::None;
-        let is_marquee_copy =
-            |run: &[(usize, usize)]| run.iter().all(|&(block, original)| is_marquee(block) && is_marquee(original));
-        let runs = repeated.chunk_by(|a, b| b.0 == a.0 + 1);
-        Copies(runs.filter(|run| is_copy(run) || is_marquee_copy(run)).flatten().copied().collect())
+        let runs = repeated.chunk_by(|a, b| b.0 == a.0 + 1).flat_map(|run| {
+            let is_whole_run = is_copy(&run);
+            run.iter().filter(move |&&(block, original)| is_whole_run || (is_marquee(block) && is_marquee(original)))
+        });
+        Copies(runs.copied().collect())
     }
 
     /// Gives one block of each pair the probability of both. The model cannot tell which of the two is the content, so

@@ -17,7 +17,9 @@ const FULL_GRID_CARDS: usize = 8;
 const MIN_GRID_PROBABILITY: f32 = 0.04;
 /// A full grid in the main landmark is always kept if it starts within this many blocks of the title.
 const MAX_BLOCKS_ABOVE_GRID: usize = 25;
+/// The size of the longest text that counts as a repeated fact, such as "In stock".
 const MAX_FACT_SIZE: u32 = 30;
+/// The fewest items with which a list can be all that a page is for.
 const MIN_MAIN_LIST_ITEMS: usize = 8;
 /// The mean probability that cards need when the markup calls them recommendations.
 const MIN_RECOMMENDED_PROBABILITY: f32 = 0.5;
@@ -27,7 +29,8 @@ const MIN_PICKS_PROBABILITY: f32 = 0.35;
 const MIN_PRICED_PICKS_PROBABILITY: f32 = 0.1;
 
 /// Keeps or drops each group of cards whole, because a card that lacks one of its facts is misleading, and so is a
-/// listing that lacks some of its cards.
+/// listing that lacks some of its cards. An article's own picks are judged by `unpenalised`, the probabilities before
+/// they were lowered for all teasers.
 pub(super) fn choose_cards(
     tree: &BlockTree,
     kind: PageKind,
@@ -40,8 +43,14 @@ pub(super) fn choose_cards(
     };
     // A second main heading may stand under the grid, above a text for search engines.
     let first_title = tree.levels.iter().position(|&level| level == Some(1)).into_iter().chain(tree.headline).min();
+    let is_under_title = |cards: &[Range<usize>]| {
+        first_title.is_some_and(|title| (title..=title + MAX_BLOCKS_ABOVE_GRID).contains(&cards[0].start))
+    };
     let is_grid = |cards: &&Vec<Range<usize>>| {
-        has_prices(cards) && first_title.is_none_or(|title| title < cards[0].start) && !is_recommended(tree, cards)
+        has_prices(cards)
+            && first_title.is_none_or(|title| title < cards[0].start)
+            // A page of "hot deals" has them right under its title.
+            && (is_under_title(cards) || !is_recommended(tree, cards))
     };
     let grid = tree.cards.iter().filter(is_grid).max_by_key(|cards| cards.len());
     let groups = || tree.cards.iter().filter(|cards| !cards.is_empty());
@@ -61,14 +70,13 @@ pub(super) fn choose_cards(
     let is_content = |cards: &Vec<Range<usize>>| match kind {
         // These are other products, whose prices would be mistaken for the page's own.
         PageKind::Product if has_prices(cards) => false,
-        _ if is_recommended(tree, cards) && mean(cards, probabilities) < MIN_RECOMMENDED_PROBABILITY => false,
         PageKind::Other if grid == Some(cards) => {
             let is_full = cards.len() >= FULL_GRID_CARDS;
-            let is_under_title = first_title.is_some_and(|title| cards[0].start - title <= MAX_BLOCKS_ABOVE_GRID);
             let needed = MIN_GRID_PROBABILITY * if is_full { 1.0 } else { 2.0 };
-            (is_full && is_under_title && tree.regions(cards[0].start).contains(Regions::MAIN))
+            (is_full && is_under_title(cards) && tree.regions(cards[0].start).contains(Regions::MAIN))
                 || mean(cards, probabilities) >= needed.min(threshold)
         }
+        _ if is_recommended(tree, cards) && mean(cards, probabilities) < MIN_RECOMMENDED_PROBABILITY => false,
         PageKind::Article
             if has_prices(cards)
                 && is_inside_text(cards)

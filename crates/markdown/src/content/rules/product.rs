@@ -6,9 +6,13 @@ use crate::content::block_tree::{BlockParent, BlockTree, MAX_CARD_BLOCKS};
 use crate::content::blocks::{Kind, visible_texts};
 use crate::content::names::{Regions, is_details_title};
 use crate::html::Page;
+use crate::html::dom::{NodeId, Tag};
 use crate::metadata::Reading;
+use crate::text::mentions;
 
 /// A larger element that is named after variants also holds something else.
+/// A longer menu is of countries or stores.
+const MAX_CHOICES_SIZE: u32 = 400;
 const MAX_VARIANT_BLOCKS: usize = 16;
 /// The variants start within this many blocks of the headline.
 const VARIANT_REACH: usize = 40;
@@ -103,7 +107,7 @@ pub(super) fn keep_names_of_prices(tree: &BlockTree, kept: &mut [bool]) {
 }
 
 /// Keeps the availability and the choices near the headline, such as the sizes and colours.
-pub(super) fn keep_variants(tree: &BlockTree, kept: &mut [bool]) {
+pub(super) fn keep_variants(page: &Page, tree: &BlockTree, kept: &mut [bool]) {
     let Some(headline) = tree.headline else { return };
     let elsewhere = Regions::AROUND_CONTENT | Regions::NAMED_RELATED | Regions::NAMED_POPUP | Regions::NAMED_CARD;
     let near = headline + 1..headline + 1 + VARIANT_REACH;
@@ -120,6 +124,29 @@ pub(super) fn keep_variants(tree: &BlockTree, kept: &mut [bool]) {
             element.blocks.clone().for_each(|block| kept[block] |= tree.blocks[block].counts.prose == 0);
         }
     }
+    for index in near.take_while(|&index| index < tree.blocks.len()) {
+        let block = &tree.blocks[index];
+        if block.counts.controls > 0
+            && block.counts.size <= MAX_CHOICES_SIZE
+            && !tree
+                .regions_below(index, tree.common_group(index, headline))
+                .intersects(elsewhere | Regions::NAMED_REVIEW)
+            && block.nodes.clone().any(|node| is_choice(page, node))
+        {
+            kept[index] = true;
+            kept[index - 1] |= matches!(page.dom.name(tree.blocks[index - 1].element), "legend" | "label");
+        }
+    }
+}
+
+/// Whether a node is a menu or a radio button of a form, other than for the quantity.
+fn is_choice(page: &Page, node: NodeId) -> bool {
+    let dom = &page.dom;
+    let names_other = |name: &str| mentions(name, &["quant", "qty", "country", "currency", "sort", "rating"]);
+    (dom.tag(node) == Tag::Select || (dom.tag(node) == Tag::Input && dom.attr(node, "type") == Some("radio")))
+        && !page.is_hidden(node)
+        && !["name", "id"].iter().filter_map(|name| dom.attr(node, name)).any(names_other)
+        && dom.ancestors(node).any(|outer| dom.tag(outer) == Tag::Form)
 }
 
 /// Keeps each section that is titled as the product's description or specifications. Shops also put them in dialogs.
@@ -131,7 +158,7 @@ pub(super) fn keep_details(page: &Page, tree: &BlockTree, probabilities: &[f32],
     for title in (headline + 1..kept.len()).filter(|&title| tree.blocks[title].counts.size < 40) {
         let is_popup = tree.regions(title).intersects(Regions::DIALOG | Regions::NAMED_POPUP);
         if tree.levels[title].is_none()
-            || !is_details_title(page.dom.text(tree.blocks[title].first_text))
+            || !is_details_title(page.dom.text(tree.blocks[title].first_text), is_popup)
             || tree.regions_below(title, tree.common_group(title, headline)).intersects(elsewhere)
         {
             continue;

@@ -111,8 +111,8 @@ fn is_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | 0x80..)
 }
 
-/// Whether any of the selectors can have an effect. One cannot if the last of its compound selectors that has a class
-/// or an id starts with a class that the page lacks. An earlier class may be one that a script adds.
+/// Whether any of the selectors can have an effect. On a page without the class `gone`, `.gone` and `.gone a` cannot.
+/// `.gone .here` and `.here.gone` can, because a script may add that class.
 fn may_apply(selectors: &str, classes: &PageClasses) -> bool {
     let bytes = selectors.as_bytes();
     let (mut at, mut depth, mut is_absent, mut is_named) = (0, 0_usize, false, false);

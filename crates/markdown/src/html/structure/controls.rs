@@ -73,12 +73,13 @@ pub(crate) fn is_label_of_note(dom: &Dom, link: NodeId) -> bool {
 }
 
 /// Whether the element is a part of a manual that its generator added: a summary that only opens a description, a
-/// notebook's `In [1]:`, or the language's name and the line numbers beside a code block.
+/// toolbar, a notebook's `In [1]:`, or the language's name and the line numbers beside a code block.
 pub(crate) fn is_generator_control(page: &Page, node: NodeId) -> bool {
     let dom = &page.dom;
     let is_pre = |other: Option<NodeId>| other.is_some_and(|other| dom.tag(other) == Tag::Pre);
     match dom.tag(node) {
         Tag::Summary => dom.has_class(node, "hideme"),
+        Tag::Other => dom.name(node) == "rustdoc-toolbar",
         Tag::Span if dom.class(node) == "lang" => {
             dom.class(dom.parent(node)).starts_with("language-") && is_pre(dom.next_element(node))
         }

@@ -112,7 +112,12 @@ pub(crate) fn read(page: &Page, root: NodeId, kind: Kind) -> Signature {
             continue;
         }
         // rustdoc wraps the version and the link to the source in one element, with a dot between them.
-        let text = if dom.has_class(dom.parent(node), "rightside") { "" } else { dom.text(node) };
+        let text = match dom.text(node) {
+            _ if dom.has_class(dom.parent(node), "rightside") => "",
+            // Sphinx draws Python's arrow as one character.
+            "→" if dom.has_class(dom.parent(node), "sig-return-icon") => "->",
+            text => text,
+        };
         level = level.or(tag.heading_level());
         if tag == Tag::Br && kind == Kind::Block {
             code.push('\n');

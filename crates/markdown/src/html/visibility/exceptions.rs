@@ -217,6 +217,13 @@ impl<'a> Exceptions<'a> {
         };
         let is_panel = |name: &str| mentions(name, PANEL_WORDS) || mentions(name, OWN_PANEL_WORDS);
         let is_box = dom.tag(node).is_block();
+        // A style sheet hides the paragraphs under a question until a script opens its box.
+        let is_answer = || {
+            let parent = dom.parent(node);
+            mentions(short(dom.class(parent)), &["faq", "accordion"])
+                && dom.child_elements(parent).next().is_some_and(|first| dom.tag(first).heading_level().is_some())
+                && dom.attr(node, "style").or(dom.attr(node, "hidden")).or(dom.attr(node, "class")).is_none()
+        };
         is_marked
             || self.is_tab_panel(node)
             || id.is_some_and(|id| self.controlled().contains(id) || id == "more" || is_panel(id))
@@ -224,6 +231,7 @@ impl<'a> Exceptions<'a> {
             || dom.classes(node).any(|class| matches!(class, "tab" | "more"))
             || (is_box && dom.previous_element(node).is_some_and(is_toggle))
             || (dom.tag(node) != Tag::P && is_box && mentions(short(dom.class(dom.parent(node))), PANEL_WORDS))
+            || (dom.tag(node) == Tag::P && is_answer())
             || dom.next_element(node).is_some_and(says_more)
     }
 

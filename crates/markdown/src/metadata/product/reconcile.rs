@@ -132,8 +132,7 @@ fn from_page(
         is_declared || (!is_listing && (has_cart || is_shell() || kind.has_product_url || kind.says_product));
     let lacks_variants = known.product.variants.iter().all(|variant| Some(&variant.name) == variant.sku.as_ref());
     if may_embed && (known.product.price.is_none() || lacks_variants) {
-        let embedded =
-            title.and_then(|title| shapes::read(page, title, language.as_deref(), known.product.price.is_some()));
+        let embedded = title.and_then(|title| shapes::read(page, title, language.as_deref(), &known.product));
         if let Some(embedded) = embedded.filter(|embedded| has_cart || is_declared || embedded.currency.is_some()) {
             add_embedded(&mut known.product, &mut known.prices, embedded, &area);
         }

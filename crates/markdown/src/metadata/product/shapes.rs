@@ -24,8 +24,9 @@ const LIST_PRICES: &str =
     "compareatprice listprice originalprice regularprice displayregularprice wasprice oldprice was original";
 const CURRENCIES: &str = "currencycode currency pricecurrency currencyiso";
 
-/// The product in the page's script data. With `only_variants`, scripts that list no variants are skipped.
-pub(super) fn read(page: &Page, title: &str, language: Option<&str>, only_variants: bool) -> Option<Product> {
+/// The product in the page's script data. If `declared` has a price, scripts that list no variants are skipped.
+pub(super) fn read(page: &Page, title: &str, language: Option<&str>, declared: &Product) -> Option<Product> {
+    let only_variants = declared.price.is_some();
     let reader = Reader { page, language };
     if let Some(product) = reader.woocommerce() {
         return Some(product);
@@ -36,7 +37,11 @@ pub(super) fn read(page: &Page, title: &str, language: Option<&str>, only_varian
     let data =
         embedded::read_titled(page, needles, &Title { keys: &NAME_KEYS, parts: &["variants"], matches: &matches });
     let matching = data.iter().flat_map(|data| embedded::objects(&data.value)).filter(|object| is_about(object, title));
-    let found: Vec<Product> = matching.filter_map(|object| reader.product(object)).take(MAX_MATCHES).collect();
+    let found: Vec<Product> = matching
+        .filter_map(|object| reader.product(object))
+        .filter(|found| !is_other_model(found, declared))
+        .take(MAX_MATCHES)
+        .collect();
     // Analytics scripts repeat the product with fewer facts, so the fullest copy is used.
     let fullness =
         |product: &Product| (product.variants.len(), product.availability.is_some(), product.currency.is_some());
@@ -72,6 +77,13 @@ fn is_about(object: &Value, title: &str) -> bool {
         Some(name) => is_similar(name, title) && object.get("public_title").is_none(),
         None => of_variant().is_some_and(|name| name.starts_with(title)),
     }
+}
+
+/// Whether a product with a similar name is another model, as its name and all of its SKUs differ from the declared ones.
+fn is_other_model(found: &Product, declared: &Product) -> bool {
+    let (Some(sku), Some(_)) = (&declared.sku, &found.sku) else { return false };
+    let mut skus = found.sku.iter().chain(found.variants.iter().filter_map(|variant| variant.sku.as_ref()));
+    found.name != declared.name && !skus.any(|own| own.contains(sku.as_str()) || sku.contains(own.as_str()))
 }
 
 /// The currency that a Shopify storefront is showing, or else the only currency that the data names.

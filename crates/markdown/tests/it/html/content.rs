@@ -176,10 +176,11 @@ fn an_article_keeps_its_standfirst_and_drops_pointers_to_other_articles() {
     let standfirst =
         "The town's last fish market will weigh every crate twice from May, although the buyers voted against it.";
     let pointer = "<p>Read more: <a href=/clutter>Clutter returns to the northern shore this winter</a></p>";
-    let text = format!("{}{pointer}{}", paragraphs(ENGLISH, 0..5), paragraphs(ENGLISH, 5..10));
+    let pick = "<p>Recommended: <a href=/scales>Harbourmaster hanging scales, 50 kg</a> ($299)</p>";
+    let text = format!("{}{pointer}{pick}{}", paragraphs(ENGLISH, 0..5), paragraphs(ENGLISH, 5..10));
     let head = r#"<script type=application/ld+json>{"@type":"NewsArticle","headline":"Dawn","datePublished":"2026-03-01"}</script>"#;
     let body = main_content(&site(&format!("{head}<p class=dek>{standfirst}</p><article>{text}</article>"))).body;
-    assert!(body.contains(standfirst) && !body.contains("Clutter"), "{body}");
+    assert!(body.contains(standfirst) && body.contains("($299)") && !body.contains("Clutter"), "{body}");
 }
 
 #[test]
@@ -189,4 +190,11 @@ fn a_text_that_adverts_divide_keeps_its_last_part() {
     };
     let body = main_content(&site(&[part(0..8), part(8..14), part(14..15)].concat())).body;
     assert_eq!(body.matches(ENGLISH).count(), 15, "{body}");
+}
+
+#[test]
+fn an_answer_that_a_style_sheet_folds_under_its_question_is_kept() {
+    let faq = "<style>.faq p { display: none }</style><div class=faq><h2>When?</h2><p>At six, every day of the week.</p></div>";
+    let article = format!("<article>{}{faq}{}</article>", paragraphs(ENGLISH, 0..3), paragraphs(ENGLISH, 3..6));
+    assert!(main_content(&site(&article)).body.contains("At six"));
 }

@@ -90,7 +90,11 @@ fn fields_show_their_values_but_never_a_secret() {
         ("a<input style='-webkit-text-security: disc' value=x>", "a"),
         ("<select><option>8 m<option selected>12 m</select>", "12 m (other options: 8 m)"),
         ("<select><option>8 m<optgroup><option>12 m</select>", "8 m / 12 m"),
-        ("<label><input type=radio> Day</label> <label><input type=radio checked> Night</label>", "Day ☑ Night"),
+        ("<label><input type=radio> Day</label> <label><input type=radio checked> Night</label>", "☐ Day ☑ Night"),
+        (
+            "<select><option disabled value>Length<option disabled>8 m<option>12 m</select>",
+            "Length / 8 m (disabled) / 12 m",
+        ),
         ("a<textarea>&lt;div>A template&lt;/div></textarea>", "a"),
     ]);
 }

@@ -142,3 +142,11 @@ fn an_unnamed_icon_has_the_same_placeholder_for_the_same_shape() {
     let table = markdown(&format!("<table><tr><th>A<th>B<th>C<tr>{}{}{}</table>", icon("M1"), icon("M2"), icon("M1")));
     assert!(table.ends_with("| [icon 1] | [icon 2] | [icon 1] |"), "{table}");
 }
+
+#[test]
+fn a_signature_has_pythons_arrow_and_rustdocs_toolbar_is_left_out() {
+    let html = "<h1>Tides</h1><rustdoc-toolbar><a href=?search>Search</a></rustdoc-toolbar><dl><dt class='sig sig-object' id=high>\
+        high() <span class=sig-return-icon>→</span> float</dt><dd>The height of the next tide.</dd></dl>";
+    let body = super::main_content(html).body;
+    assert!(body.contains("high() -> float") && !body.contains("Search"), "{body}");
+}

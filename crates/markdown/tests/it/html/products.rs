@@ -278,6 +278,8 @@ fn details_in_a_dialog_are_part_of_the_body() {
         "<div class=modal><h2>Product details</h2><p>The keel is larch.</p><p>The rivets are copper.</p></div>";
     let body = main_content(&shop_page(&format!("<p class=price>€900.00</p>{CART}{dialog}"))).body;
     assert!(body.contains("The keel is larch.\n\nThe rivets are copper."), "{body}");
+    let notice = "<div role=dialog><h2>Details</h2><p>We use cookies.</p><p>Some cookies track visitors.</p></div>";
+    assert!(!main_content(&shop_page(&format!("<p class=price>€900.00</p>{CART}{notice}"))).body.contains("cookies"));
 }
 
 #[test]
@@ -288,4 +290,30 @@ fn a_declared_description_is_added_only_if_the_page_does_not_show_it() {
     let list = "<ul><li>Larch keel<li>Copper rivets throughout<li>Delivered with bronze rowlocks</ul>";
     let body = declaring(item, &format!("{CART}{list}")).body;
     assert_eq!(body.matches("bronze rowlocks").count(), 1, "{body}");
+}
+
+#[test]
+fn the_choices_of_a_form_stay_although_no_class_names_them() {
+    let form = format!(
+        "<p class=price>€900.00</p><form><label>Length <select><option>3 m<option disabled>4 m</select></label>\
+        <fieldset><legend>Finish</legend><label><input type=radio name=f checked>Oiled</label>\
+        <label><input type=radio name=f>Tarred (+€40)</label></fieldset>{CART}</form>"
+    );
+    let body = main_content(&shop_page(&form)).body;
+    assert!(body.contains("Length 3 m / 4 m (disabled)\n\n**Finish**\n\n☑ Oiled ☐ Tarred (+€40)"), "{body}");
+}
+
+#[test]
+fn the_variants_of_another_model_with_a_similar_name_are_not_taken() {
+    let variants_of = |sku: &str| {
+        let item = json!({"@type": "Product", "name": "Oak sk<wbr/>iff", "sku": "SK1", "offers": {"price": "900"}});
+        let variant =
+            |length: u32| json!({"title": format!("{length} m"), "sku": format!("{sku}-{length}"), "price": "900"});
+        let data = json!({"name": "Oak Skiff", "sku": sku, "variants": [variant(3), variant(4)]});
+        let product =
+            declaring(item, &format!("{CART}<script>window.menu = {data};</script>")).metadata.product.unwrap();
+        assert_eq!(product.name.as_deref(), Some("Oak skiff"));
+        product.variants.len()
+    };
+    assert_eq!((variants_of("SK1"), variants_of("SK2")), (2, 0));
 }

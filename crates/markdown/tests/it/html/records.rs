@@ -279,3 +279,9 @@ fn a_marquee_gives_its_text_once() {
     );
     assert_eq!(convert("/", &html).body.matches("closed on Friday").count(), 1);
 }
+
+#[test]
+fn a_page_of_recommended_products_keeps_its_grid() {
+    let html = format!("<main><h1>Deals</h1>{PROSE}{PROSE}<div class=hot-deals>{}</div></main>", priced_cards(12));
+    assert_eq!(convert("/deals", &html).body.matches("9.00").count(), 12);
+}
