@@ -202,6 +202,12 @@ impl Results {
                 .into_iter()
                 .find(is_same_url)
                 .ok_or("that job read another URL")?;
+            if earlier_page.data.pages.len() > plan.options.max_pages {
+                return Err(format!(
+                    "that job read {} pages, so pass the same max_pages",
+                    earlier_page.data.pages.len()
+                ));
+            }
             let now = page.document.clone();
             extractor.run(move || changes::diff(&earlier_page.document, &now)).await.map_err(|failure| failure.cause)
         };

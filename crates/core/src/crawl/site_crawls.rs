@@ -242,7 +242,7 @@ impl SiteCrawls {
 
     async fn row(&self, site_id: &str, caller: &str) -> Result<SiteCrawlRow, Failure> {
         let row = if is_id(site_id) { self.store.site_crawl(site_id, caller).await? } else { None };
-        row.ok_or_else(|| Failure::new(FailureKind::SiteNotFound, "no stored site crawl has this site_id"))
+        row.ok_or_else(|| Failure::new(FailureKind::SiteNotFound, "no stored site crawl has this id"))
     }
 
     async fn describe(&self, row: SiteCrawlRow, label: String) -> Result<SiteCrawl, Failure> {

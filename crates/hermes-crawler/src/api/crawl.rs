@@ -54,7 +54,7 @@ const MAX_PAGES: Parameter = Parameter {
 const SINCE: Parameter = Parameter {
     name: "since",
     kind: ParamType::Text,
-    about: "An earlier job_id of this URL: return only `changed` and a `diff`.",
+    about: "An earlier job_id of this URL and options: return only `changed` and a `diff`.",
 };
 const FORCE_REFRESH: Parameter =
     Parameter { name: "force_refresh", kind: ParamType::Bool(false), about: "Skip the cache." };

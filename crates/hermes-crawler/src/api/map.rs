@@ -30,7 +30,7 @@ const LIMIT: Parameter = Parameter {
 pub const MAP_SITE: Tool = Tool {
     name: "map_site",
     description: "List a site's pages from its sitemaps and links, without their text. Use it to find the \
-        right page, with `query` and a small `limit`, then call crawl_url. To search page text, use crawl_site.",
+        right page, with `query`, then call crawl_url. To search page text, use crawl_site.",
     parameters: &[&URL, &QUERY, &LIMIT],
     hints: Hints::READS_WEB,
     run: |call| Box::pin(map_site(call)),

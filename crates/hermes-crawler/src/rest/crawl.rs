@@ -100,7 +100,10 @@ pub async fn status(call: Call, Path(id): Path<String>, RawQuery(query): RawQuer
     // A crawl that was started over MCP has no label.
     let output =
         serde_json::from_str(&crawl.label).unwrap_or(Output { formats: vec![Format::Markdown], warnings: Vec::new() });
-    let mut warnings = [&crawl.warnings[..], &output.warnings[..]].concat();
+    let in_our_terms = |warning: &String| {
+        warning.replace("max_pages", "`limit`").replace("include and exclude", "`includePaths` and `excludePaths`")
+    };
+    let mut warnings: Vec<String> = crawl.warnings.iter().map(in_our_terms).chain(output.warnings.clone()).collect();
 
     let (mut documents, mut bytes, mut expired, mut next) = (Vec::new(), 0, 0, None);
     'listing: loop {

@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 const MAX_QUEUED_LINES: usize = 4096;
-/// On a busy server, the lines of this long are written together, so that each does not wake the thread.
+/// Lines that arrive within this interval are written together, so that each does not wake the thread.
 const BATCH_INTERVAL: Duration = Duration::from_millis(2);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 

@@ -162,3 +162,13 @@ fn since_gives_a_diff_of_the_body_and_the_product() {
         );
     }
 }
+
+#[test]
+fn since_does_not_call_the_unread_pages_of_a_series_deleted() {
+    let (site, server) = (Site::start(), product().serve());
+    site.serve("/log", titled_article("Log", "<a rel=next href='/log/page/2'>Next page</a>"))
+        .serve("/log/page/2", titled_article("Log", "<p>The second week was dry, and the pickers came early.</p>"));
+    let both = server.crawl_with(&site.url("/log"), json!({"max_pages": 2}));
+    let first = server.crawl_with(&site.url("/log"), json!({"since": both["job_id"]}));
+    assert!(first.get("changed").is_none() && first["warnings"].to_string().contains("same max_pages"), "{first}");
+}

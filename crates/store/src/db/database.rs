@@ -160,7 +160,8 @@ struct Connector {
 
 impl Connector {
     async fn run(self: &Arc<Self>, batch: Batch) -> Result<Vec<Vec<Row>>, Error> {
-        // A read of an open SQLite database can be dropped at any point, so it needs no task.
+        // A read of an open SQLite database is safe to cancel, so it needs no task. If the file was replaced, a
+        // cancelled migration is rolled back and the next call repeats it.
         let is_open = || self.pools.try_lock().is_ok_and(|pools| matches!(pools.as_deref(), Some(Pools::Sqlite(_))));
         if batch.access == Access::Read && is_open() {
             return Box::pin(self.run_to_completion(&batch)).await;
