@@ -31,11 +31,16 @@ pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
     {
         return true;
     }
+    // A listing's title and its date, in a script that has no capitals to show where a word starts.
+    if dom.tag(left) == Tag::A && last.is_alphabetic() && starts_with_date(after) {
+        return true;
+    }
     let is_price_pair = last.is_ascii_digit() && is_currency_sign(first) && !is_one_character;
     let starts_new_word = if first.is_ascii_digit() {
         last.is_lowercase() || matches!(last, '%' | ')')
     } else if first.is_uppercase() || is_currency_sign(first) {
         last.is_lowercase()
+            || (is_capitalised(after) && before.chars().rev().take(2).filter(|c| c.is_uppercase()).count() == 2)
             || (!is_one_character && (last.is_ascii_digit() || matches!(last, ':' | '.' | '!' | '?' | ')' | '%')))
     } else {
         last.is_ascii_digit() && first.is_lowercase() && !is_ideographic(first) && after.len() > 3
@@ -54,6 +59,20 @@ pub(crate) fn are_separate(dom: &Dom, left: NodeId, right: NodeId, before: &str,
             && (is_styled(left)
                 || is_styled(right)
                 || (dom.tag(left) == Tag::Span && dom.tag(right) == Tag::Span && !last.is_ascii_digit())))
+}
+
+/// `2025-03-28`, `03/28` or `2025年3月`.
+fn starts_with_date(text: &str) -> bool {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    matches!(text.len() - rest.len(), 2 | 4)
+        && rest
+            .strip_prefix(['-', '/', '.', '年', '月'])
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// Whether a text opens with a word such as `Kaha`. After a brand in capitals, that is a new word.
+fn is_capitalised(text: &str) -> bool {
+    text.chars().skip(1).take(2).filter(|c| c.is_lowercase()).count() == 2
 }
 
 /// Whether a `sup` holds something that means the same on the line: `™`, `$`, or the `th` of `4th`.

@@ -195,6 +195,10 @@ fn the_fields_of_a_list_item_are_separate_words() {
     check(&[
         ("<li><span class=unit>tbsp</span><span class=name>butter</span>", "- tbsp butter"),
         ("<li><span class=c1>but</span><span class=c2>ter</span>", "- butter"),
+        ("<li><span class=brand>HOKA</span><span class=name>Kaha 2</span>", "- HOKA Kaha 2"),
+        ("<li><span class=c1>HT</span><span class=c2>ML</span>", "- HTML"),
+        ("<li><a href=/1>通知</a><span>2025-03-28</span>", "- [通知](https://quay.example/1) 2025-03-28"),
+        ("<li><a href=/1>通知</a><span>20份</span>", "- [通知](https://quay.example/1)20份"),
     ]);
 }
 
