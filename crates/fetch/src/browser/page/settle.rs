@@ -134,6 +134,10 @@ impl<'a> Wait<'a> {
     async fn poll(&mut self) -> Result<Option<Settled>, Error> {
         let Self { tab, frame, .. } = *self;
         let is_main = frame.id == tab.main.id;
+        // The wait usually begins before its document is committed. The first probe of that document counts too.
+        if is_main {
+            self.restart_if_replaced();
+        }
         let status = tab.status().filter(|_| is_main).unwrap_or_default();
         let began = Instant::now();
         let longest_timer = self.history.longest_timer(status).as_millis();
@@ -230,16 +234,19 @@ impl<'a> Wait<'a> {
         Ok(())
     }
 
-    /// Whether the document is unchanged and no navigation is pending. A new document starts the wait again.
+    /// Whether the document is unchanged and no navigation is pending.
     fn is_same_document(&mut self) -> bool {
-        let (generation, is_leaving) = {
-            let navigation = &self.tab.monitor.state.borrow().navigation;
-            (navigation.generation, navigation.is_leaving())
-        };
-        let is_same = generation == self.generation;
-        if !is_same {
+        let is_leaving = self.tab.monitor.state.borrow().navigation.is_leaving();
+        !self.restart_if_replaced() && !is_leaving
+    }
+
+    /// Starts the wait again if the frame has a new document. Returns whether it has.
+    fn restart_if_replaced(&mut self) -> bool {
+        let generation = self.tab.monitor.state.borrow().navigation.generation;
+        let is_replaced = generation != self.generation;
+        if is_replaced {
             *self = Self::new(self.tab, self.frame, After::Load, generation);
         }
-        is_same && !is_leaving
+        is_replaced
     }
 }

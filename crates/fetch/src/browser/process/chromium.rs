@@ -41,6 +41,9 @@ const DISPLAY_VARIABLES: &[&str] =
 const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--screen-info={1920x1080}",
+    // The browser still draws its own toolbar, whose animations cost a seventh of a quick crawl's CPU.
+    "--animation-duration-scale=0",
+    "--wm-window-animations-disabled",
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 

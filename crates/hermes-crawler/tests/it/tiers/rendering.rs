@@ -88,6 +88,12 @@ fn late_content_is_waited_for_however_it_comes() {
         ("into-a-full-page", slot(&format!("{fetched}.then(fill)"))),
         ("on-a-timer", slot(&format!("setTimeout(() => fill('{LATE}'), 1200)"))),
         (
+            "from-other-threads",
+            slot(&format!(
+                "(async () => {{ const until = Date.now() + 400; while (Date.now() < until) await new Blob(['a']).text(); fill('{LATE}') }})()"
+            )),
+        ),
+        (
             "amid-polling",
             slot(&format!("fetch('/hold'); setInterval(() => fetch('/ping?' + Date.now()), 90); {fetched}.then(fill)")),
         ),

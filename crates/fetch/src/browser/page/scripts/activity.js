@@ -40,6 +40,17 @@
   after(EventTarget.prototype, 'addEventListener', ([type]) => {
     watchesScrolling ||= type === 'scroll' || type === 'scrollend';
   });
+  // These answer from another thread or process, so nothing else shows that they are pending.
+  for (const [owner, names] of [
+    [window.SubtleCrypto, ['decrypt', 'deriveBits', 'deriveKey', 'digest', 'importKey', 'verify']],
+    [window.CacheStorage, ['match', 'open']],
+    [window.LockManager, ['request']],
+    [Blob, ['arrayBuffer', 'stream', 'text']],
+    [FileReader, ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']],
+    [HTMLImageElement, ['decode']],
+  ]) {
+    for (const name of names) after(owner?.prototype, name, dueSoon);
+  }
   after(IDBFactory.prototype, 'open', dueAtAnyTime);
   for (const name of ['instantiate', 'instantiateStreaming']) after(window.WebAssembly, name, dueAtAnyTime);
 
