@@ -145,7 +145,7 @@ enum Location {
 }
 
 enum Pools {
-    Sqlite(Sqlite),
+    Sqlite(Box<Sqlite>),
     Postgres(Postgres),
 }
 
@@ -207,7 +207,7 @@ impl Connector {
         }
         let open = Box::pin(async {
             match &self.location {
-                Location::Sqlite(path) => Sqlite::open(&self.name, path).await.map(Pools::Sqlite),
+                Location::Sqlite(path) => Sqlite::open(&self.name, path).await.map(Box::new).map(Pools::Sqlite),
                 Location::Postgres(options) => Postgres::open(&self.name, options).await.map(Pools::Postgres),
             }
         });
