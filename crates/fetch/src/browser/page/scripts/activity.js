@@ -22,6 +22,11 @@
   const dueSoon = () => (busyUntil = Math.max(busyUntil, now() + SOON));
   const dueAtAnyTime = () => (busyUntil = Infinity);
   const clear = ([id]) => timeouts.delete(id) || intervals.delete(id);
+  const untilSettled = (_, promise) => {
+    const settled = () => timeouts.delete(promise);
+    if (timeouts.size < 1000) timeouts.set(promise, { delay: 0, due: now() + 5000 });
+    promise.then(settled, settled);
+  };
 
   after(window, 'setTimeout', ([, delay], id) => {
     if (!(delay >= 20)) dueSoon();
@@ -40,17 +45,19 @@
   after(EventTarget.prototype, 'addEventListener', ([type]) => {
     watchesScrolling ||= type === 'scroll' || type === 'scrollend';
   });
-  // These answer from another thread or process, so nothing else shows that they are pending.
+  // These answer from another thread or process. A call counts as a timer until its promise settles.
   for (const [owner, names] of [
     [window.SubtleCrypto, ['decrypt', 'deriveBits', 'deriveKey', 'digest', 'importKey', 'verify']],
     [window.CacheStorage, ['match', 'open']],
-    [window.LockManager, ['request']],
-    [Blob, ['arrayBuffer', 'stream', 'text']],
-    [FileReader, ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']],
-    [HTMLImageElement, ['decode']],
+    [Blob, ['arrayBuffer', 'text']],
   ]) {
-    for (const name of names) after(owner?.prototype, name, dueSoon);
+    for (const name of names) after(owner?.prototype, name, untilSettled);
   }
+  for (const name of ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']) after(FileReader.prototype, name, dueSoon);
+  after(Blob.prototype, 'stream', dueSoon);
+  // The promises of these two may never settle.
+  after(window.LockManager?.prototype, 'request', dueSoon);
+  after(HTMLImageElement.prototype, 'decode', dueSoon);
   after(IDBFactory.prototype, 'open', dueAtAnyTime);
   for (const name of ['instantiate', 'instantiateStreaming']) after(window.WebAssembly, name, dueAtAnyTime);
 
