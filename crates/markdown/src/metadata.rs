@@ -27,6 +27,8 @@ pub(crate) struct Reading {
     pub(crate) metadata: Metadata,
     /// The element that shows the title.
     pub(crate) headline: Option<NodeId>,
+    /// The node that the author's name was read from, unless the page declares it.
+    pub(crate) byline: Option<NodeId>,
     /// The page's Open Graph type, in lower case.
     pub(crate) kind: String,
     /// Where the page shows the price and the specifications of its product.
@@ -48,14 +50,15 @@ pub(crate) fn read_in(page: &Page, shop: &Shop) -> Reading {
     let (title, headline) = title::choose(&declared, from_site.as_ref().and_then(|site| site.product.name.as_deref()));
     let (product, layout) = product::read(&declared, title.as_deref(), headline, from_site).unzip();
     let description = declared.meta(&["description", "og:description", "twitter:description"]);
+    let (author, byline) = author::read(&declared, headline).unzip();
     let metadata = Metadata {
         description: description.or_else(|| json_ld::text(&declared.items.work()?["description"])),
-        author: author::read(&declared, headline),
+        author,
         published: published::read(&declared, headline.filter(|_| product.is_none())),
         language: declared.language(),
         product,
         title,
     };
     let kind = declared.meta(&["og:type"]).unwrap_or_default().to_lowercase();
-    Reading { metadata, headline, kind, product: layout.unwrap_or_default(), declared: roots }
+    Reading { metadata, headline, byline: byline.flatten(), kind, product: layout.unwrap_or_default(), declared: roots }
 }

@@ -11,6 +11,9 @@ use crate::omitted::Kept;
 use crate::records::{self, Card, Discussion, Index, Post};
 use crate::render::Role;
 
+/// With this many of its cards kept, a list is content.
+const MIN_KEPT_CARDS: usize = 3;
+
 /// A page's posts and cards.
 #[derive(Default)]
 pub(super) struct Records {
@@ -47,6 +50,10 @@ impl Records {
             comments: self.discussion.comment_sections.clone(),
             is_documentation: self.is_documentation,
         }
+    }
+
+    pub(super) fn is_in_card(&self, node: NodeId) -> bool {
+        self.cards.iter().flatten().any(|card| card.nodes().contains(&node))
     }
 
     /// Whether a pager continues the page. One in the comments does not, and neither does one far below a long article.
@@ -156,11 +163,17 @@ impl Layout<'_> {
         let dom = self.index.dom;
         let is_kept =
             |keep: &[bool], card: &Card| keep[card.node] || keep[dom.end(card.node)..card.end].contains(&true);
-        if !cards.iter().any(|card| is_kept(self.keep, card)) {
+        let kept = cards.iter().filter(|card| is_kept(self.keep, card)).count();
+        // The model judges cards without a wrapper one by one, and a list with holes in it is misleading.
+        let is_whole = !cards.iter().all(|card| card.is_one_element(dom)) && {
+            let size: u32 = cards.iter().map(|card| self.index.size_of(card.nodes())).sum();
+            kept >= MIN_KEPT_CARDS || 2 * size > self.index.size(0)
+        };
+        if kept == 0 && !is_whole {
             return;
         }
         for card in cards {
-            if is_kept(self.keep, card) {
+            if is_whole || is_kept(self.keep, card) {
                 self.keep[card.nodes()].fill(true);
                 self.flatten_ancestors(card.node);
                 let role = if card.is_one_element(dom) { Role::Card } else { Role::CardUntil(card.end) };

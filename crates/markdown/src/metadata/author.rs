@@ -19,7 +19,8 @@ const NOT_NAMES: &str = "the a an this that then now next last early late mid en
     plane taxi foot public transport phone mail email post fax name date category topic type size price brand \
     country region state city industry location subject author numbers";
 
-pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
+/// Returns the author, and the node that shows the name if the page does not declare it.
+pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<(String, Option<NodeId>)> {
     let in_item = || {
         let people = declared.items.values(declared.of_work(&["author", "creator"])?);
         let mut names: Vec<String> = people.take(8).filter_map(|person| name(&json_ld::text(person)?)).collect();
@@ -27,29 +28,29 @@ pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<Stri
         Some(names.join(", ")).filter(|names| !names.is_empty())
     };
     let in_meta = || META_TAGS.into_iter().find_map(|tag| name(&declared.meta(&[tag])?));
-    in_item().or_else(in_meta).or_else(|| visible(declared.page, headline))
+    let page = declared.page;
+    let in_byline = || byline::near(page, headline).find_map(|node| Some((visible(page, node)?, Some(node))));
+    in_item().or_else(in_meta).map(|name| (name, None)).or_else(in_byline)
 }
 
-fn visible(page: &Page, headline: Option<NodeId>) -> Option<String> {
+fn visible(page: &Page, node: NodeId) -> Option<String> {
     let dom = &page.dom;
     let is_marked = |node: NodeId| {
         dom.attr(node, "rel") == Some("author")
             || mentions(dom.class(node), &["author", "byline", "username"])
             || dom.attr(node, "href").is_some_and(|href| href.contains("/author/"))
     };
-    byline::near(page, headline).find_map(|node| {
-        let text = dom.text(node).trim();
-        if text.starts_with("作者：") && text.len() < 40 {
-            return name(text).filter(|name| !name.contains(['。', '，']));
-        }
-        if let Some(rest) = text.strip_prefix("By ").or(text.strip_prefix("by ")).filter(|_| text.len() < 80) {
-            return after_by(rest, &Line::around(page, node));
-        }
-        let holder = Some(node).filter(|&node| dom.subtree(node).len() < 40 && is_marked(node))?;
-        let name_in = |node: NodeId| name(&page.text_of(node, 100)).filter(|name| !byline::is_prose(name));
-        let link = dom.subtree(holder).filter(|&inner| dom.tag(inner) == Tag::A).find_map(name_in);
-        link.or_else(|| name_in(holder).filter(|_| dom.subtree(holder).len() < 8))
-    })
+    let text = dom.text(node).trim();
+    if text.starts_with("作者：") && text.len() < 40 {
+        return name(text).filter(|name| !name.contains(['。', '，']));
+    }
+    if let Some(rest) = text.strip_prefix("By ").or(text.strip_prefix("by ")).filter(|_| text.len() < 80) {
+        return after_by(rest, &Line::around(page, node));
+    }
+    let holder = Some(node).filter(|&node| dom.subtree(node).len() < 40 && is_marked(node))?;
+    let name_in = |node: NodeId| name(&page.text_of(node, 100)).filter(|name| !byline::is_prose(name));
+    let link = dom.subtree(holder).filter(|&inner| dom.tag(inner) == Tag::A).find_map(name_in);
+    link.or_else(|| name_in(holder).filter(|_| dom.subtree(holder).len() < 8))
 }
 
 /// Returns the names at the start of `text`, which follows the word "By", unless the line is a sentence or a heading.

@@ -101,6 +101,23 @@ fn a_card_may_be_several_siblings_with_alternating_classes() {
 }
 
 #[test]
+fn a_list_of_cards_without_wrappers_is_whole_and_has_no_author() {
+    let paper = |n: usize| {
+        format!(
+            "<dt><a name=item{n}>[{n}]</a> <a href=/abs/{n}>quay:26.{n}</a> [<a href=/pdf/{n}>pdf</a>, <a href=/format/{n}>other</a>]</dt>\
+             <dd><div class=meta><div class=list-title>Title: Tides at Berth {n}</div>\
+             <div class=list-authors><a href=/a/1{n}>Ada Moss</a>, <a href=/a/2{n}>Bruno Reed</a>, <a href=/a/3{n}>Chen Li</a></div>\
+             <div class=list-subjects>Subjects: Harbours</div></div></dd>"
+        )
+    };
+    let papers: String = (1..=50).map(paper).collect();
+    let html = format!("<div class=flex-wrap-footer><h1>Papers</h1>{PROSE}<dl>{papers}</dl></div>");
+    let document = convert("/list/recent", &html);
+    assert_eq!(document.body.matches("Tides at Berth").count(), 50, "{}", document.body);
+    assert_eq!(document.metadata.author, None);
+}
+
+#[test]
 fn a_card_keeps_the_state_open() {
     let list = posts(
         "<div class=tile><h3><a href=/p/NAME>Boat of NAME</a></h3><p>TEXT</p><p><a href='?s=1'>Open</a></p></div>",
