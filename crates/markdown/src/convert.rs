@@ -84,9 +84,12 @@ impl Page {
             complete(&mut document, &kept, &reading, &records, options)?;
         }
         document.metadata = reading.metadata;
-        // The author of a listing's first item did not write the page.
+        // The author and the date of a listing's first item are not those of the page.
         if reading.byline.is_some_and(|node| records.is_in_card(node)) {
             document.metadata.author = None;
+        }
+        if reading.dateline.is_some_and(|node| records.is_in_card(node)) {
+            document.metadata.published = None;
         }
         if let Some(first) = records.discussion.posts.first()
             && Items::gather(reading.declared.iter()).work().is_none_or(|work| work.get("author").is_none())

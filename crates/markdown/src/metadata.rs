@@ -29,6 +29,8 @@ pub(crate) struct Reading {
     pub(crate) headline: Option<NodeId>,
     /// The node that the author's name was read from, unless the page declares it.
     pub(crate) byline: Option<NodeId>,
+    /// The node that the date of publication was read from, unless the page declares it.
+    pub(crate) dateline: Option<NodeId>,
     /// The page's Open Graph type, in lower case.
     pub(crate) kind: String,
     /// Where the page shows the price and the specifications of its product.
@@ -51,14 +53,16 @@ pub(crate) fn read_in(page: &Page, shop: &Shop) -> Reading {
     let (product, layout) = product::read(&declared, title.as_deref(), headline, from_site).unzip();
     let description = declared.meta(&["description", "og:description", "twitter:description"]);
     let (author, byline) = author::read(&declared, headline).unzip();
+    let (published, dateline) = published::read(&declared, headline.filter(|_| product.is_none())).unzip();
     let metadata = Metadata {
         description: description.or_else(|| json_ld::text(&declared.items.work()?["description"])),
         author,
-        published: published::read(&declared, headline.filter(|_| product.is_none())),
+        published,
         language: declared.language(),
         product,
         title,
     };
     let kind = declared.meta(&["og:type"]).unwrap_or_default().to_lowercase();
-    Reading { metadata, headline, byline: byline.flatten(), kind, product: layout.unwrap_or_default(), declared: roots }
+    let (byline, dateline) = (byline.flatten(), dateline.flatten());
+    Reading { metadata, headline, byline, dateline, kind, product: layout.unwrap_or_default(), declared: roots }
 }

@@ -35,16 +35,18 @@ enum Event {
     Update,
 }
 
-pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
+/// Returns the date, and the node that shows it if the page does not declare it.
+pub(super) fn read(declared: &Declared, headline: Option<NodeId>) -> Option<(String, Option<NodeId>)> {
     declared
         .of_work(&["datePublished", "dateCreated"])
         .and_then(|value| date::parse(&json_ld::text(value)?))
         .or_else(|| META_TAGS.into_iter().find_map(|tag| date::parse(&declared.meta(&[tag])?)))
-        .or_else(|| visible(declared, headline))
+        .map(|date| (date, None))
+        .or_else(|| visible(declared, headline).map(|(date, node)| (date, Some(node))))
 }
 
 /// The first date of publication near the headline, or else the date of the last update.
-fn visible(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
+fn visible(declared: &Declared, headline: Option<NodeId>) -> Option<(String, NodeId)> {
     let page = declared.page;
     let is_manual = declared.meta(&["generator"]).is_some_and(|name| mentions(&name, &MANUAL_GENERATORS));
     let mut updated = None;
@@ -54,8 +56,8 @@ fn visible(declared: &Declared, headline: Option<NodeId>) -> Option<String> {
             continue;
         }
         match date_at(page, node) {
-            Some((date, Event::Publication)) => return Some(date),
-            Some((date, Event::Update)) if !is_manual => updated = updated.or(Some(date)),
+            Some((date, Event::Publication)) => return Some((date, node)),
+            Some((date, Event::Update)) if !is_manual => updated = updated.or(Some((date, node))),
             _ => {}
         }
     }
@@ -71,7 +73,7 @@ fn date_at(page: &Page, node: NodeId) -> Option<(String, Event)> {
         return None;
     }
     let (_, range) = date::find(text)?;
-    if dom.ancestors(node).take(6).any(|outer| is_data(page, outer)) {
+    if dom.ancestors(node).take(6).any(|outer| is_data(page, outer) || is_listed(page, outer)) {
         return None;
     }
     let line = Line::around(page, node);
@@ -94,6 +96,21 @@ fn is_data(page: &Page, node: NodeId) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether an element is one of several lines that each give another page's link and date.
+fn is_listed(page: &Page, node: NodeId) -> bool {
+    const MAX_NODES: usize = 16;
+    let dom = &page.dom;
+    let has_date = |node: NodeId| date::find(&page.text_of(node, 200)).is_some();
+    let is_line = |line: NodeId| {
+        matches!(dom.tag(line), Tag::Li | Tag::Tr)
+            && dom.subtree(line).len() <= MAX_NODES
+            && dom.subtree(line).any(|inner| dom.tag(inner) == Tag::A && !has_date(inner))
+            && dom.subtree(line).any(|inner| date::find(dom.text(inner)).is_some())
+    };
+    // Two such lines may be a byline, which says who published the page and who updated it.
+    is_line(node) && dom.child_elements(dom.parent(node)).take(8).filter(|&line| is_line(line)).count() >= 3
 }
 
 /// Classifies a date by the text on each side of it. Returns `None` for a date in a sentence or with another label.

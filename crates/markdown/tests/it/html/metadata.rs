@@ -106,6 +106,7 @@ fn a_date_in_a_byline_is_the_date_of_publication() {
         "<p>Posted by <a>ada</a> <time>on Tuesday March 05, 2024</time> from the <b>tides</b> dept.",
         "<p>This entry was posted on 5 March 2024 and is filed under tides.",
         "<p>Updated 9 April 2024<p>First published 5 March 2024.",
+        "<ul><li>Posted 5 March 2024 by <a href=/a>Ada</a><li>Updated 9 April 2024 by <a href=/b>Bo</a></ul>",
         "<dl><dt>Date<dd>2024-03-05</dl>",
         "<div><span>harbour news</span><span>5 March 2024</span></div>",
         "<p>Veröffentlicht am 5. März 2024 um 10:00 Uhr",
@@ -122,6 +123,7 @@ fn a_date_in_a_sentence_or_with_another_label_is_not_the_date_of_publication() {
     for line in [
         "<p>The old bridge was closed on 5 March 1998.",
         "<p>The report was published on 5 March 1998.",
+        "<table><tr><td><a href=/3>Tides</a><td>2024-03-05<tr><td><a href=/2>Fees</a><td>2024-02-01<tr><td><a href=/1>Hours</a><td>2024-01-09</table>",
         "<p>Closed on 5 March 1998",
         "<p>On 5 March 1998 the bridge fell.",
         "<p>5 March 1998 was a wet day",
